@@ -4,7 +4,9 @@
 #[expect(dead_code, unused_imports, unused_macros)]
 #[path = "src"]
 mod source {
-    pub(crate) mod pattern;
+    pub(crate) mod base {
+        pub(crate) mod pattern;
+    }
     pub(crate) mod cards {
         pub(crate) mod card;
         pub(crate) mod format;
@@ -16,7 +18,7 @@ use std::error::Error;
 use std::path::PathBuf;
 use std::{env, fs};
 
-use source::{cards, pattern};
+use source::{base, cards};
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=corpus/cards");

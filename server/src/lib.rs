@@ -2,23 +2,17 @@
 //!
 //! The interface is the `torchmedic` command and its language server; `docs/architecture.md` maps the parts.
 
-mod advice;
-mod card_check;
+mod base;
 mod cards;
 mod cli;
-mod engine;
-mod files;
-mod forum;
+mod host;
 mod lint;
 mod log;
 mod lsp;
-mod markdown;
-mod notebook;
-mod pattern;
-mod process;
-mod settings;
-mod terms;
+mod python;
+mod render;
+mod threads;
 mod triage;
-mod watch;
+mod workspace;
 
 pub use cli::run_command_line;

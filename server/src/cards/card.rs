@@ -32,6 +32,13 @@ impl Card {
     pub(crate) fn threads(&self) -> impl Iterator<Item = u64> {
         self.solved_threads.iter().chain(&self.other_threads).copied()
     }
+
+    /// Whether one of its patterns has a group of this name.
+    pub(crate) fn captures(&self, name: &str) -> bool {
+        let group = format!("<{name}>");
+        let signatures = self.signatures.iter().map(|signature| &signature.pattern);
+        signatures.chain(&self.extract).any(|pattern| pattern.source.contains(&group))
+    }
 }
 
 /// Most severe first.

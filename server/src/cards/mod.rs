@@ -4,11 +4,14 @@
 
 mod card;
 mod deck;
+mod filters;
 mod format;
 mod reading;
 mod signature;
 mod similar;
+mod template;
 
 pub(crate) use card::{Card, Role, Severity};
 pub(crate) use deck::{Deck, Match, Values};
 pub(crate) use format::{CardError, parse};
+pub(crate) use template::{fill, fill_or_generalise};

@@ -6,7 +6,7 @@ use regex::Regex;
 use regex_syntax::hir::{Hir, HirKind};
 use serde::{Deserialize, Serialize};
 
-use crate::pattern;
+use crate::base::pattern;
 
 const SHORTEST_ANCHOR: usize = 3;
 

@@ -10,9 +10,9 @@ use tantivy::{Index, IndexReader, ReloadPolicy, Searcher, doc};
 
 use super::signature::Signature;
 use super::{Card, Deck, Role};
+use crate::base::pattern::pattern;
+use crate::base::terms::{self, Likeness, TermWeights};
 use crate::log;
-use crate::pattern::pattern;
-use crate::terms::{self, Likeness, Scales};
 
 const CANDIDATES: usize = 24;
 const TERMS_QUERIED: usize = 12;
@@ -85,7 +85,7 @@ impl SimilarityIndex {
 
     /// Best first.
     fn alike(&self, query: &str) -> Vec<(&Text, Likeness)> {
-        let mut scales = Scales::new(&self.searcher, self.field);
+        let mut scales = TermWeights::new(&self.searcher, self.field);
         let wording = scales.weigh(query);
         let best = TopDocs::with_limit(CANDIDATES).order_by_score();
         let found = self
@@ -111,7 +111,7 @@ impl SimilarityIndex {
         let (example, likeness) = alike.next()?;
         let card = &cards[example.card];
         let rival = alike.find(|(text, _)| text.card != example.card).map_or(0.0, |(_, rival)| rival.score());
-        let mut scales = Scales::new(&self.searcher, self.field);
+        let mut scales = TermWeights::new(&self.searcher, self.field);
         let (ours, theirs) = (scales.weigh(message), scales.weigh(&example.words));
         let is_as_like =
             |miss: &String| ours.likeness(&scales.weigh(&message_of(miss))).score() >= likeness.score();

@@ -9,8 +9,11 @@ use serde_json::{Value, json};
 
 use super::FOUND_AN_ERROR;
 use super::output::{self, BOLD, Format};
+use crate::base::markdown;
 use crate::cards::{Card, Deck};
-use crate::{advice, card_check, files, markdown};
+use crate::host::files;
+use crate::render;
+use crate::workspace::card_check;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -37,7 +40,7 @@ pub(super) fn run(arguments: &Arguments, format: Format) -> Result<ExitCode> {
 
 /// A card as JSON lists it.
 pub(super) fn summary(card: &Card) -> Value {
-    json!({ "id": card.id, "title": card.title, "links": advice::cited_links(card) })
+    json!({ "id": card.id, "title": card.title, "links": render::cited_links(card) })
 }
 
 pub(super) fn table(cards: &[&Card]) -> String {

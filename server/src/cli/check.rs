@@ -1,9 +1,5 @@
 //! `torchmedic check`
 
-mod cells;
-mod notebook;
-mod text_file;
-
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -11,12 +7,12 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail};
 
 use super::output::{self, Format};
-use crate::engine::{Diagnosis, Engine};
-use crate::files;
+use crate::host::files;
+use crate::host::text_file::TextFile;
 use crate::lint::{self, Pitfall};
-use cells::Cells;
-use notebook::Notebook;
-use text_file::TextFile;
+use crate::python::cells::Cells;
+use crate::python::notebook::Notebook;
+use crate::workspace::engine::{Diagnosis, Engine};
 
 const STANDARD_INPUT: &str = "-";
 /// Fixes that touch each other wait for a later round. What is left after the last is reported.

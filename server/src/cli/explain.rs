@@ -6,7 +6,8 @@ use anyhow::{Result, bail};
 use serde_json::json;
 
 use super::output::{self, DIM, Format};
-use crate::{card_check, markdown};
+use crate::base::markdown;
+use crate::workspace::card_check;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {

@@ -12,10 +12,10 @@ use anyhow::{Context, Result, bail};
 use serde_json::json;
 
 use super::output::{self, Format};
-use crate::advice::Finding;
-use crate::engine::Engine;
+use crate::host::watch::{Scope, Watcher};
 use crate::log::LineNumber;
-use crate::watch::{Scope, Watcher};
+use crate::render::Finding;
+use crate::workspace::engine::Engine;
 
 /// A finding is printed once it has stood this long, so that its traceback and its copies are all in.
 const SETTLING_TIME: Duration = Duration::from_millis(400);

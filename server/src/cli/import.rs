@@ -9,8 +9,8 @@ use serde_json::json;
 use super::COULD_NOT_WORK;
 use super::output::{self, Format};
 use super::progress::Progress;
-use crate::forum::{self, Address, Forum, ImportEvent};
-use crate::settings;
+use crate::host::settings;
+use crate::threads::{self, Address, Forum, ImportEvent};
 
 /// A file of junk would otherwise scroll the result away.
 const PROBLEMS_SHOWN: usize = 100;
@@ -31,7 +31,7 @@ pub(super) fn run(arguments: Arguments, format: Format) -> Result<ExitCode> {
     let mut progress = Progress::new();
     let mut problems = Vec::new();
     let mut unshown = 0;
-    let report = forum::import(&folder, &address, &arguments.paths, &mut |event| match event {
+    let report = threads::import(&folder, &address, &arguments.paths, &mut |event| match event {
         ImportEvent::Reading { done, total } => {
             progress.show("Reading", done, Some(total).filter(|&total| total > 0))
         }

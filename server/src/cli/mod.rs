@@ -19,8 +19,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::engine::Engine;
-use crate::settings::{self, LoadedSettings};
+use crate::host::settings::{self, LoadedSettings};
+use crate::workspace::engine::Engine;
 use output::Format;
 
 const FOUND_AN_ERROR: u8 = 1;

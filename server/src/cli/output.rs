@@ -7,10 +7,10 @@ use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
 use super::{COULD_NOT_WORK, FOUND_AN_ERROR};
-use crate::advice::Finding;
+use crate::base::markdown::{self, clipped, printable};
 use crate::cards::Severity;
-use crate::engine::Diagnosis;
-use crate::markdown::{self, clipped, printable};
+use crate::render::Finding;
+use crate::workspace::engine::Diagnosis;
 
 pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const DIM: Style = Style::new().dimmed();

@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::output::{self, Format};
 use crate::cards::Severity;
-use crate::process;
+use crate::host::process;
 
 /// As shells report them.
 const NOT_EXECUTABLE: u8 = 126;

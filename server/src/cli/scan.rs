@@ -8,9 +8,10 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail};
 
 use super::output::{self, Format};
-use crate::engine::{Diagnosis, Engine};
+use crate::host::files;
 use crate::log::Log;
-use crate::{files, notebook};
+use crate::python::outputs;
+use crate::workspace::engine::{Diagnosis, Engine};
 
 const STANDARD_INPUT: &str = "-";
 
@@ -93,7 +94,7 @@ impl Scan<'_> {
 
     fn add_notebook(&mut self, path: &Path, name: &str) -> Result<()> {
         self.diagnose_logs();
-        for (cell, printed) in (1..).zip(notebook::cell_outputs(&files::read_text(path)?)?) {
+        for (cell, printed) in (1..).zip(outputs::cell_outputs(&files::read_text(path)?)?) {
             let mut diagnosis = self.engine.diagnose_text(name, &printed);
             diagnosis.findings.iter_mut().for_each(|finding| finding.cell = Some(cell));
             self.keep(diagnosis);

@@ -11,8 +11,8 @@ use super::cards;
 use super::output::{self, BOLD, DIM, Format};
 use super::progress::Progress;
 use crate::cards::Card;
-use crate::engine::Engine;
-use crate::forum::Resolution;
+use crate::threads::Resolution;
+use crate::workspace::engine::Engine;
 
 const EXCERPT_CHARACTERS: usize = 900;
 

@@ -6,8 +6,9 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::output::{self, BOLD, Format};
-use crate::engine::Engine;
-use crate::{markdown, settings};
+use crate::base::markdown;
+use crate::host::settings;
+use crate::workspace::engine::Engine;
 
 pub(super) fn run(format: Format) -> Result<ExitCode> {
     let loaded = super::load_settings();

@@ -1,6 +1,6 @@
 //! Reads what a program says about an error that it caught.
 
-use crate::pattern::pattern;
+use crate::base::pattern::pattern;
 
 /// Whether text that goes with an error says that the program caught it and went on.
 pub(super) fn says_so(text: &str) -> bool {

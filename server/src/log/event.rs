@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::position::{ByteOffset, LineNumber, Position, Span};
+use crate::base::position::{ByteOffset, LineNumber, Position, Span};
 
 /// Everything of note in a log, in order.
 #[derive(Clone, Debug, PartialEq)]

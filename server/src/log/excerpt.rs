@@ -5,8 +5,8 @@
 
 use std::ops::Range;
 
-use super::position::{LineNumber, Position};
 use super::sieve::{self, Interest, Sieve};
+use crate::base::position::{LineNumber, Position};
 
 /// A longer line is read in pieces of this size.
 pub(super) const MAX_LINE_BYTES: usize = 1 << 20;

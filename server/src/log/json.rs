@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::pattern::pattern;
+use crate::base::pattern::pattern;
 
 const MESSAGE_KEYS: [&str; 9] =
     ["log", "message", "msg", "text", "textpayload", "event", "line", "data", "body"];

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::pattern::pattern;
+use crate::base::pattern::pattern;
 
 /// The length of the timestamps, levels and tags that `line` starts with.
 pub(super) fn length(line: &str) -> usize {

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use super::excerpt::Excerpt;
 use super::json;
-use super::position::{Position, Span};
-use crate::pattern::pattern;
+use crate::base::pattern::pattern;
+use crate::base::position::{Position, Span};
 
 /// The original bytes between two line feeds or carriage returns.
 #[derive(Clone, Copy)]

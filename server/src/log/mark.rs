@@ -2,7 +2,7 @@
 
 use super::event::{Frame, Link};
 use super::sieve;
-use crate::pattern::pattern;
+use crate::base::pattern::pattern;
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Mark {

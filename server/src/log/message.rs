@@ -2,7 +2,7 @@
 
 use super::event::{Kind, MessageLine, Report};
 use super::mark;
-use crate::pattern::pattern;
+use crate::base::pattern::pattern;
 
 const MAX_MESSAGE_LINES: usize = 60;
 const MAX_UNCERTAIN_LINES: usize = 8;

@@ -17,7 +17,6 @@ mod mark;
 mod message;
 mod parse;
 mod phrases;
-mod position;
 mod prefix;
 mod printed;
 mod reader;
@@ -30,14 +29,14 @@ mod wrap;
 use std::borrow::Cow;
 use std::sync::{Arc, LazyLock};
 
+pub(crate) use crate::base::position::{LineNumber, Position, Span};
 pub(crate) use event::{Entry, Event, Frame, Kind, Link, Log, Report, RunSign, Surroundings};
 pub(crate) use label::{Level, level};
 pub(crate) use mark::reports_an_interrupt;
 pub(crate) use phrases::Phrases;
-pub(crate) use position::{LineNumber, Position, Span};
 pub(crate) use reader::Reader;
 
-use crate::pattern::pattern;
+use crate::base::pattern::pattern;
 
 /// The messages worth reporting even when nothing about their form says "error".
 pub(crate) trait Vocabulary: Send + Sync {

@@ -7,13 +7,13 @@ use super::event::{Entry, Event, Kind, RunSign, Surroundings};
 use super::excerpt::Excerpt;
 use super::label::Level;
 use super::line::{self, Line};
-use super::position::LineNumber;
 use super::prefix::{self, StreamId};
 use super::printed::Printed;
 use super::runs::{self, Opening};
 use super::stream::Stream;
 use super::{Vocabulary, caught, label, mark, message, wrap};
-use crate::pattern::pattern;
+use crate::base::pattern::pattern;
+use crate::base::position::LineNumber;
 
 const BARE_MESSAGE_LINES: usize = 6;
 

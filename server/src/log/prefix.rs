@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 use super::label;
 use super::line::Line;
 use super::mark::{self, Mark};
-use crate::pattern::pattern;
+use crate::base::pattern::pattern;
 
 const MAX_PREFIX_BYTES: usize = 400;
 

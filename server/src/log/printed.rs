@@ -2,10 +2,10 @@
 
 use super::event::{Event, Kind, Link, MessageLine, Report};
 use super::line::Line;
-use super::position::{Position, Span};
 use super::prefix::{self, Prefix};
 use super::{label, message};
-use crate::pattern::pattern;
+use crate::base::pattern::pattern;
+use crate::base::position::{Position, Span};
 
 #[derive(Clone, Copy)]
 pub(super) struct Printed<'a> {

@@ -8,8 +8,8 @@ use super::event::Log;
 use super::excerpt::{CONTEXT_BYTES, Cutter, Excerpt, MAX_LINE_BYTES};
 use super::journal::Journal;
 use super::parse;
-use super::position::Position;
 use super::sieve::{Prospect, Sieve};
+use crate::base::position::Position;
 
 /// Reads a log piece by piece. A clone is a checkpoint: it resumes from the same place.
 #[derive(Clone)]

@@ -3,7 +3,7 @@
 use super::event::RunSign;
 use super::line::Line;
 use super::{label, mark};
-use crate::pattern::pattern;
+use crate::base::pattern::pattern;
 
 const OPENING_LINES: usize = 2;
 /// How many other lines may come between the opening lines when they are printed again.

@@ -8,8 +8,8 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use super::Vocabulary;
 use super::line::{self, Line, Segment};
 use super::mark::{self, Mark};
-use super::position::Position;
 use super::{label, runs};
+use crate::base::position::Position;
 
 /// What a line of note says about the text around it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -6,7 +6,7 @@ use super::mark::{self, Mark};
 use super::message::{self, Continuation};
 use super::printed::Printed;
 use super::traceback::{self, Style, Traceback};
-use crate::pattern::pattern;
+use crate::base::pattern::pattern;
 
 const MAX_CHAIN: usize = 32;
 

@@ -1,8 +1,8 @@
 //! Collects the frames of one traceback, in any of the styles that Python tools print.
 
 use super::event::Frame;
-use super::position::Position;
-use crate::pattern::pattern;
+use crate::base::pattern::pattern;
+use crate::base::position::Position;
 
 /// Of a deeper traceback, the outermost frames are dropped.
 const MAX_FRAMES: usize = 500;

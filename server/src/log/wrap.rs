@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::line::Line;
 use super::mark::{self, Mark};
 use super::prefix;
-use crate::pattern::pattern;
+use crate::base::pattern::pattern;
 
 const NARROWEST_TERMINAL: usize = 40;
 const COMMON_WIDTHS: [usize; 5] = [80, 100, 120, 132, 160];

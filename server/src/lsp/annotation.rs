@@ -6,8 +6,8 @@ use std::sync::Arc;
 use tower_lsp::lsp_types::{Location, Position, Range, Url, WorkspaceEdit};
 
 use super::text::{LineEnds, Text};
-use crate::advice::Finding;
 use crate::log::{self, Span};
+use crate::render::Finding;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Annotation {

@@ -1,7 +1,7 @@
 //! Reads an open log again from just before its first change.
 
-use crate::engine::Engine;
 use crate::log::{Log, Reader};
+use crate::workspace::engine::Engine;
 
 const SPACING_BYTES: usize = 512 << 10;
 /// Small enough to stay in the processor's cache while each search passes over it.

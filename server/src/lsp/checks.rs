@@ -8,8 +8,8 @@ use tower_lsp::lsp_types::{self as lsp, TextEdit, Url, WorkspaceEdit};
 
 use super::annotation::Annotation;
 use super::document::Document;
-use crate::engine::Engine;
 use crate::lint::{self, Fix};
+use crate::workspace::engine::Engine;
 
 /// A larger program is generated or data, and parsing it at each keystroke would hold up everything else.
 pub(super) const MAX_PROGRAM_BYTES: usize = 2 << 20;

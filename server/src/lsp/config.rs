@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use crate::engine::Engine;
-use crate::watch::{Scope, Stamp};
-use crate::{files, settings};
+use crate::host::files;
+use crate::host::settings;
+use crate::host::watch::{Scope, Stamp};
+use crate::workspace::engine::Engine;
 
 type Stamps = Vec<(PathBuf, Option<Stamp>)>;
 

@@ -4,9 +4,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::worker::Worker;
-use crate::forum::Forum;
-use crate::settings;
-use crate::watch::Stamp;
+use crate::host::settings;
+use crate::host::watch::Stamp;
+use crate::threads::Forum;
 
 /// Each change has every finding looked up again, and a sync makes one a second for hours.
 const INTERVAL: Duration = Duration::from_secs(3);

@@ -7,8 +7,8 @@ use std::sync::mpsc::{self, Sender};
 
 use super::config::Config;
 use super::worker::Worker;
-use crate::engine::Engine;
-use crate::watch::{Scope, Waker, Watcher};
+use crate::host::watch::{Scope, Waker, Watcher};
+use crate::workspace::engine::Engine;
 
 pub(super) struct Disk {
     orders: Sender<Order>,

@@ -9,9 +9,9 @@ use super::annotation::Annotation;
 use super::checkpoints::Checkpoints;
 use super::from_proto;
 use super::text::{self, LineEnds, Text};
-use crate::files;
-use crate::pattern::pattern;
-use crate::watch::Scope;
+use crate::base::pattern::pattern;
+use crate::host::files;
+use crate::host::watch::Scope;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {

@@ -14,9 +14,9 @@ use super::annotation::Annotation;
 use super::from_proto;
 use super::locate::{Locator, Run};
 use super::mark::Mark;
-use crate::advice::Finding;
 use crate::cards::Severity;
-use crate::watch::Stamp;
+use crate::host::watch::Stamp;
+use crate::render::Finding;
 
 /// The same error by two routes within this time is one failure.
 const SAME_FAILURE_WITHIN: Duration = Duration::from_secs(60);

@@ -6,7 +6,7 @@ use std::io::{self, BufRead, Read};
 use serde_json::Value;
 use tower_lsp::jsonrpc::{Error, Id, Request, Response};
 
-use crate::pattern::pattern;
+use crate::base::pattern::pattern;
 
 pub(super) const MAX_MESSAGE_BYTES: u64 = 256 << 20;
 /// Of a longer line before a body, only the end is looked at.

@@ -13,10 +13,10 @@ use super::document::Document;
 use super::from_proto;
 use super::mark::Mark;
 use super::text::{LineEnds, Text};
-use crate::advice::SourceLine;
-use crate::files;
-use crate::pattern::pattern;
-use crate::watch::Stamp;
+use crate::base::pattern::pattern;
+use crate::host::files;
+use crate::host::watch::Stamp;
+use crate::render::SourceLine;
 
 /// Tracebacks cut or wrap long lines, so code of this length need only be how its line starts.
 const LONG_CODE: usize = 40;

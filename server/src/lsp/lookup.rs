@@ -6,9 +6,9 @@ use tower_lsp::jsonrpc::{Error, Result};
 use super::annotation::Annotation;
 use super::extension::Explain;
 use super::to_proto;
-use crate::card_check;
-use crate::engine::Engine;
-use crate::forum::Resolution;
+use crate::threads::Resolution;
+use crate::workspace::card_check;
+use crate::workspace::engine::Engine;
 
 const CARDS_SHOWN: usize = 5;
 const THREADS_SHOWN: usize = 20;

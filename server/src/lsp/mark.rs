@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tower_lsp::lsp_types::{Location, Url};
 
 use super::text::{self, Text};
-use crate::watch::Stamp;
+use crate::host::watch::Stamp;
 
 pub(super) struct Mark {
     pub(super) uri: Url,

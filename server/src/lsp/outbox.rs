@@ -5,7 +5,7 @@ use tower_lsp::Client;
 use tower_lsp::lsp_types::notification::{Notification, ShowMessage};
 use tower_lsp::lsp_types::{MessageType, ShowMessageParams};
 
-use crate::markdown;
+use crate::base::markdown;
 
 #[derive(Clone)]
 pub(super) struct Outbox {

@@ -7,10 +7,10 @@ use tower_lsp::lsp_types::Position;
 use super::checks::MAX_PROGRAM_BYTES;
 use super::document::Kind;
 use super::text::Text;
-use crate::advice::Finding;
-use crate::engine::Engine;
+use crate::base::pattern::pattern;
 use crate::lint;
-use crate::pattern::pattern;
+use crate::render::Finding;
+use crate::workspace::engine::Engine;
 
 /// How far above and below the pointer a pasted traceback is looked for.
 const REACH_LINES: usize = 100;

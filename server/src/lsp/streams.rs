@@ -8,12 +8,12 @@ use super::annotation::Annotation;
 use super::extension::{StreamAppend, StreamStart};
 use super::from_proto;
 use super::locate::Run;
-use crate::advice::Finding;
+use crate::base::pattern::pattern;
 use crate::cards::Severity;
-use crate::engine::Engine;
+use crate::host::watch;
 use crate::log::{Log, Reader};
-use crate::pattern::pattern;
-use crate::watch;
+use crate::render::Finding;
+use crate::workspace::engine::Engine;
 
 pub(super) const MAX_STREAMS: usize = 500;
 

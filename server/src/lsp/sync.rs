@@ -7,9 +7,9 @@ use tower_lsp::lsp_types::notification::Progress;
 use tower_lsp::lsp_types::*;
 
 use super::outbox::Outbox;
-use crate::engine::Engine;
-use crate::forum::{self, SyncEvent, SyncOptions};
-use crate::settings;
+use crate::host::settings;
+use crate::threads::{self, SyncEvent, SyncOptions};
+use crate::workspace::engine::Engine;
 
 /// The cancellation flag of the sync that is running, if one is.
 #[derive(Default)]
@@ -76,7 +76,7 @@ pub(super) fn run(
     };
     let synced = engine.settings.forum.parse().and_then(|address| {
         let cited = engine.deck.cited_threads();
-        forum::sync(&settings::data_folder(), &SyncOptions::new(address), &cited, cancel, &mut on_event)
+        threads::sync(&settings::data_folder(), &SyncOptions::new(address), &cited, cancel, &mut on_event)
     });
     let outcome = synced.map(|report| report.to_string()).map_err(|error| format!("{error:#}"));
     progress(WorkDoneProgress::End(WorkDoneProgressEnd { message: outcome.clone().ok() }));

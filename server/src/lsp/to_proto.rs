@@ -8,9 +8,9 @@ use tower_lsp::lsp_types::*;
 use super::annotation::Annotation;
 use super::extension;
 use super::from_proto::Abilities;
-use crate::advice::Finding;
+use crate::base::markdown;
 use crate::cards::Severity;
-use crate::markdown;
+use crate::render::Finding;
 
 pub(super) const BETWEEN_CARDS: &str = "\n\n---\n\n";
 const SOURCE: &str = "torchmedic";

@@ -1,7 +1,7 @@
 //! Tells the user's frames from those of libraries.
 
+use crate::base::pattern::pattern;
 use crate::log::Frame;
-use crate::pattern::pattern;
 
 pub(super) fn innermost_user_frame(frames: &[Frame]) -> Option<&Frame> {
     frames.iter().rfind(|frame| frame.line > 0 && !is_library(frame))

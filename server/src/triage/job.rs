@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::{Failure, Related};
+use crate::base::pattern::pattern;
 use crate::cards::{Role, Severity};
 use crate::log::without_numbers;
-use crate::pattern::pattern;
 
 pub(super) fn fold_across_logs(failures: Vec<Failure>, paths: &[&str]) -> Vec<Failure> {
     let mut places: Vec<Place> = paths.iter().copied().map(Place::of).collect();

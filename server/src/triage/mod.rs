@@ -15,6 +15,7 @@ use std::collections::{BTreeSet, HashSet};
 
 pub(crate) use job::job_of;
 
+use crate::base::facts::Facts;
 use crate::cards::{Deck, Match, Role, Severity};
 use crate::log::{self, Entry, Frame, Kind, Level, Log, Span};
 use incident::{Case, INCIDENT_GAP};
@@ -31,6 +32,7 @@ pub(crate) struct Failure {
     pub(crate) span: Span,
     pub(crate) message: String,
     pub(crate) matched: Option<Match>,
+    pub(crate) facts: Facts,
     role: Role,
     /// PyTorch or a GPU had a part in it, or it brought down a job.
     is_ours: bool,
@@ -122,6 +124,7 @@ fn describe(case: &Case, log: &Log, index: usize, deck: &Deck) -> Failure {
         span: cause.span(),
         message: cause.message(),
         matched: cause.matched.clone().or_else(|| cause.wrappers_card(deck)),
+        facts: Facts::default(),
         role: cause.role,
         is_ours: case.is_ours(),
         severity: case.members().map(|member| member.severity()).min().unwrap_or_default().max(floor),

@@ -1,9 +1,9 @@
 //! Judges one event on its own: which report of its chain matters, its card, and how much it explains.
 
 use super::frames;
+use crate::base::pattern::pattern;
 use crate::cards::{Deck, Match, Role, Severity};
 use crate::log::{self, Event, Frame, Kind, Link, Report, Span, Surroundings};
-use crate::pattern::pattern;
 
 /// A finding points at the line that its signature matched when the message starts further above.
 const LONGEST_INTRODUCTION: u64 = 8;

@@ -7,12 +7,12 @@ use std::time::SystemTime;
 use tower_lsp::lsp_types::Url;
 
 use super::Workspace;
+use crate::host::watch::Stamp;
 use crate::lsp::annotation::Annotation;
 use crate::lsp::checks::{self, MAX_PROGRAM_BYTES};
 use crate::lsp::document::{Document, Kind};
 use crate::lsp::failures::Route;
 use crate::lsp::locate::{Locator, MAX_SOURCE_BYTES, Run};
-use crate::watch::Stamp;
 
 impl Workspace {
     pub(super) fn analyse(&mut self) {

@@ -3,10 +3,10 @@
 use tower_lsp::lsp_types::{TextDocumentContentChangeEvent, TextDocumentItem, Url};
 
 use super::Workspace;
+use crate::host::watch::Stamp;
 use crate::lsp::document::{self, Document, Kind};
 use crate::lsp::failures::Route;
 use crate::lsp::{from_proto, locate};
-use crate::watch::Stamp;
 
 impl Workspace {
     pub(in crate::lsp) fn open(&mut self, key: Url, item: TextDocumentItem) {

@@ -26,8 +26,8 @@ use super::outbox::Outbox;
 use super::streams::Stream;
 use super::view::Views;
 use super::worker::Worker;
-use crate::engine::Engine;
-use crate::watch::Attempt;
+use crate::host::watch::Attempt;
+use crate::workspace::engine::Engine;
 use notices::Notices;
 use publish::Publisher;
 

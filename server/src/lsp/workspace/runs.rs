@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Workspace;
+use crate::host::watch::{Report, Update};
 use crate::lsp::annotation::Annotation;
 use crate::lsp::extension::{StreamAppend, StreamStart};
 use crate::lsp::failures::Route;
 use crate::lsp::locate::{self, Run};
 use crate::lsp::streams::{self, MAX_STREAMS, Stream};
-use crate::watch::{Report, Update};
 
 impl Workspace {
     pub(in crate::lsp) fn start_stream(&mut self, start: StreamStart) {

@@ -1,0 +1,113 @@
+//! Reads logs, cards and other text from disk.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::thread;
+
+use flate2::read::MultiGzDecoder;
+use walkdir::{DirEntry, WalkDir};
+
+use crate::base::pattern::pattern;
+use crate::cards::{self, Card};
+use crate::log::Reader;
+
+/// Large enough that handing it to another thread costs little.
+const CHUNK_BYTES: usize = 512 << 10;
+const CHUNKS_AHEAD: usize = 4;
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+
+/// Feeds all of `input` to the reader, unpacking it if it is gzip. On an error, what came before is kept.
+pub(crate) fn feed(reader: &mut Reader, input: impl Read + Send) -> io::Result<()> {
+    let mut input = unpacked(input)?;
+    // Most logs end within one chunk, and are not worth a thread.
+    while read_chunk(&mut input, |bytes| reader.feed(&bytes))? {
+        if let Some(result) = feed_reading_ahead(reader, &mut input) {
+            return result;
+        }
+    }
+    Ok(())
+}
+
+/// `None`, with nothing read, if the system allows no further thread.
+fn feed_reading_ahead(reader: &mut Reader, input: &mut (impl Read + Send)) -> Option<io::Result<()>> {
+    let search = reader.searcher();
+    let (sender, chunks) = mpsc::sync_channel(CHUNKS_AHEAD);
+    let read_ahead = move || {
+        let mut is_wanted = true;
+        while is_wanted && read_chunk(input, |bytes| is_wanted = sender.send(search(bytes)).is_ok())? {}
+        Ok(())
+    };
+    thread::scope(|scope| {
+        let reading = thread::Builder::new().spawn_scoped(scope, read_ahead).ok()?;
+        chunks.into_iter().for_each(|chunk| reader.feed_chunk(chunk));
+        Some(reading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}
+
+/// Hands on what it read, even on an error, and returns whether more may follow.
+fn read_chunk(input: &mut impl Read, hand_on: impl FnOnce(Vec<u8>)) -> io::Result<bool> {
+    let mut bytes = Vec::with_capacity(CHUNK_BYTES);
+    let length = input.take(CHUNK_BYTES as u64).read_to_end(&mut bytes);
+    hand_on(bytes);
+    Ok(length? == CHUNK_BYTES)
+}
+
+fn unpacked<'a>(mut input: impl Read + Send + 'a) -> io::Result<Box<dyn Read + Send + 'a>> {
+    let mut start = Vec::new();
+    input.by_ref().take(GZIP_MAGIC.len() as u64).read_to_end(&mut start)?;
+    let is_gzip = start == GZIP_MAGIC;
+    let whole = io::Cursor::new(start).chain(input);
+    Ok(if is_gzip { Box::new(MultiGzDecoder::new(whole)) } else { Box::new(whole) })
+}
+
+/// A small text file, in UTF-8, in UTF-16 with a byte-order mark, or else in Windows-1252.
+pub(crate) fn read_text(path: &Path) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    File::open(path)?.read_to_end(&mut bytes)?;
+    let encoding =
+        if std::str::from_utf8(&bytes).is_ok() { encoding_rs::UTF_8 } else { encoding_rs::WINDOWS_1252 };
+    Ok(encoding.decode(&bytes).0.into_owned())
+}
+
+/// Whether a file is named as logs are: by scripts, SLURM, PBS, torchrun or a rotation.
+pub(crate) fn is_named_like_a_log(path: &Path) -> bool {
+    let names = pattern!(
+        r"(?i)(?:\.(?:log|out|err|stdout|stderr|[oe]\d+)|^std(?:out|err)(?:\.txt)?|(?:^|[_.-])logs?(?:[_.-].*)?\.(?:txt|jsonl?)|^workerlog)(?:\.[\d-]+|\.rank\d+)?(?:\.gz)?$"
+    );
+    path.file_name().is_some_and(|name| names.is_match(&name.to_string_lossy()))
+}
+
+/// Everything below `folder` in order of name, apart from hidden folders and installed packages.
+pub(crate) fn walk(folder: &Path) -> impl Iterator<Item = Result<PathBuf, walkdir::Error>> {
+    let is_foreign = |entry: &DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        entry.file_type().is_dir()
+            && (name.starts_with('.') || ["node_modules", "site-packages", "__pycache__"].contains(&&*name))
+    };
+    let entries = WalkDir::new(folder).sort_by_file_name().into_iter();
+    let entries = entries.filter_entry(move |entry| entry.depth() == 0 || !is_foreign(entry));
+    entries
+        .map(|entry| entry.map(DirEntry::into_path))
+        .filter(|path| path.as_ref().map_or(true, |path| path.is_file()))
+}
+
+/// The cards in a folder with their files. Each that cannot be used adds a line to `problems`.
+pub(crate) fn read_cards(folder: &Path, problems: &mut Vec<String>) -> Vec<(PathBuf, Card)> {
+    let mut read: Vec<(PathBuf, Card)> = Vec::new();
+    for path in walk(folder) {
+        let Ok(path) = path.map_err(|error| problems.push(format!("card folder: {error}"))) else { continue };
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let Some(id) = name.strip_suffix(".md").filter(|&id| id != "README") else { continue };
+        let text = read_text(&path).map_err(|error| format!(" {error}"));
+        match text.and_then(|text| cards::parse(id, &text).map_err(|error| error.to_string())) {
+            Ok(_) if read.iter().any(|(_, card)| card.id == id) => {
+                problems.push(format!("{}:1: another card in the folder has this id", path.display()));
+            }
+            Ok(card) => read.push((path, card)),
+            Err(error) => problems.push(format!("{}:{error}", path.display())),
+        }
+    }
+    read
+}

@@ -1,0 +1,7 @@
+//! This machine: its files, folders and processes. Knows no diagnostic and no protocol.
+
+pub(crate) mod files;
+pub(crate) mod process;
+pub(crate) mod settings;
+pub(crate) mod text_file;
+pub(crate) mod watch;

@@ -1,0 +1,140 @@
+//! Reads what is new in one file, and notices when it is no longer the same log.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
+use std::time::SystemTime;
+
+use super::Stamp;
+use crate::host::files;
+use crate::log::{LineNumber, Log, Reader};
+use crate::workspace::engine::Engine;
+
+/// Read in one turn, so that a huge log does not hold up the others.
+const TURN_BYTES: u64 = 32 << 20;
+const CHUNK_BYTES: u64 = 128 << 10;
+const EDGE_BYTES: u64 = 256;
+const JUST_BEGUN_BYTES: u64 = 16 << 10;
+/// A short run can print the very same bytes again. A longer log with a new time and nothing else was only
+/// touched, as NFS does when it flushes.
+const REPEATABLE_BYTES: u64 = 64 << 10;
+/// ELF, Mach-O and zip. A compiled `a.out` holds the text of every CUDA error.
+const NOT_LOGS: [&[u8]; 3] = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"PK\x03\x04"];
+
+pub(super) struct Tail {
+    /// The file as first seen. It is replaced when the file is truncated, rewritten or rotated.
+    pub(super) origin: Stamp,
+    pub(super) stamp: Stamp,
+    /// When the file was created, or the epoch if that is not known.
+    pub(super) began: SystemTime,
+    /// The first and last bytes at `stamp`. They betray a rewrite that has already outgrown the old text.
+    edges: Vec<u8>,
+    /// The reader, and how many bytes it has had.
+    reading: Option<(Reader, u64)>,
+    /// The length of the file when it was last too old to follow, and the line that this falls on.
+    old_bytes: u64,
+    pub(super) first_new_line: LineNumber,
+}
+
+impl Tail {
+    pub(super) fn new(path: &Path, stamp: Stamp) -> io::Result<Self> {
+        let mut file = File::open(path)?;
+        let edges = edges(&mut file, stamp.length)?;
+        // NFS keeps no time of creation.
+        let guess = if stamp.length < JUST_BEGUN_BYTES { stamp.modified } else { SystemTime::UNIX_EPOCH };
+        let began = file.metadata()?.created().unwrap_or(guess);
+        Ok(Self {
+            origin: stamp,
+            stamp,
+            began,
+            edges,
+            reading: None,
+            old_bytes: 0,
+            first_new_line: LineNumber(1),
+        })
+    }
+
+    /// Takes note of a change. The file's new bytes are left for [`Self::read_on`].
+    pub(super) fn update(&mut self, path: &Path, stamp: Stamp) -> io::Result<()> {
+        let mut file = File::open(path)?;
+        let is_touched = stamp.length == self.stamp.length && stamp.length > REPEATABLE_BYTES;
+        let may_go_on = stamp.inode == self.stamp.inode && (stamp.length > self.stamp.length || is_touched);
+        if may_go_on && edges(&mut file, self.stamp.length)? == self.edges {
+            (self.stamp, self.edges) = (stamp, edges(&mut file, stamp.length)?);
+        } else {
+            *self = Self::new(path, stamp)?;
+        }
+        Ok(())
+    }
+
+    /// Lets the text so far go, as too old to be of interest.
+    pub(super) fn retire(&mut self) {
+        (self.reading, self.old_bytes) = (None, self.stamp.length);
+    }
+
+    pub(super) fn rewind(&mut self) {
+        self.reading = None;
+    }
+
+    pub(super) fn is_a_log(&self) -> bool {
+        !NOT_LOGS.iter().any(|magic| self.edges.starts_with(magic))
+    }
+
+    /// The first line that has text, or the start of a long one.
+    pub(super) fn first_line(&self) -> Option<String> {
+        let head = &self.edges[..self.edges.len().min(EDGE_BYTES.min(self.stamp.length) as usize)];
+        let text = String::from_utf8_lossy(head);
+        let line = text.trim_start().split_once(['\n', '\r']).map(|(line, _)| line);
+        line.or((self.stamp.length >= EDGE_BYTES).then_some(&text)).map(str::to_owned)
+    }
+
+    pub(super) fn is_behind(&self) -> bool {
+        self.reading.as_ref().is_none_or(|(_, read)| *read < self.stamp.length)
+    }
+
+    /// Reads for one turn. Gives the log so far once it has caught up with the file.
+    pub(super) fn read_on(&mut self, path: &Path, engine: &Engine) -> io::Result<Option<Log>> {
+        let mut file = File::open(path)?;
+        if path.extension().is_some_and(|extension| extension == "gz") {
+            // An archive cannot be read from the middle, and one still being written ends too soon.
+            let mut reader = engine.reader();
+            files::feed(&mut reader, file).ok();
+            self.reading = Some((engine.reader(), self.stamp.length));
+            return Ok(Some(reader.finish()));
+        }
+        let (reader, read) = self.reading.get_or_insert_with(|| (engine.reader(), 0));
+        let turn_end = self.stamp.length.min(*read + TURN_BYTES);
+        let mut chunk = Vec::new();
+        while *read < turn_end {
+            let stop = if *read < self.old_bytes { self.old_bytes } else { turn_end };
+            chunk.clear();
+            append(&mut file, *read, CHUNK_BYTES.min(stop - *read), &mut chunk)?;
+            if chunk.is_empty() {
+                // It has shrunk meanwhile, as its next stamp will show.
+                *read = self.stamp.length;
+                break;
+            }
+            reader.feed(&chunk);
+            *read += chunk.len() as u64;
+            if *read == self.old_bytes {
+                self.first_new_line = reader.snapshot().last_line;
+            }
+        }
+        // A clone has no spare capacity, which adds up over hundreds of logs.
+        *reader = reader.clone();
+        Ok((*read >= self.stamp.length).then(|| reader.snapshot()))
+    }
+}
+
+fn edges(file: &mut File, length: u64) -> io::Result<Vec<u8>> {
+    let (size, mut edges) = (EDGE_BYTES.min(length), Vec::new());
+    append(file, 0, size, &mut edges)?;
+    append(file, length - size, size, &mut edges)?;
+    Ok(edges)
+}
+
+fn append(file: &mut File, start: u64, length: u64, bytes: &mut Vec<u8>) -> io::Result<usize> {
+    file.seek(SeekFrom::Start(start))?;
+    bytes.reserve(length as usize);
+    file.take(length).read_to_end(bytes)
+}

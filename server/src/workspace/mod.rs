@@ -1,0 +1,4 @@
+//! The engine behind both shells.
+
+pub(crate) mod card_check;
+pub(crate) mod engine;
