@@ -7,10 +7,11 @@ use std::sync::{Arc, OnceLock};
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 use super::card::{Card, Role, Severity};
+use super::ecosystem::ecosystem;
 use super::reading::Reading;
 use super::signature::Signature;
 use super::similar::SimilarityIndex;
-use crate::log::{Kind, Phrases, Report, Surroundings, Vocabulary};
+use crate::log::{Kind, Message, Phrases, Signs, Surroundings, Vocabulary};
 
 pub(crate) struct Deck {
     /// A team's own cards come first.
@@ -51,7 +52,8 @@ impl Deck {
         let own_ids: BTreeSet<String> = own.iter().map(|card| card.id.clone()).collect();
         let kept = built_in.into_iter().filter(|card| !own_ids.contains(&card.id));
         let cards: Vec<Arc<Card>> = own.into_iter().chain(kept).map(Arc::new).collect();
-        let phrases = Phrases::new(all_anchors(&cards).map(|(anchor, _)| anchor));
+        let anchors = all_anchors(&cards).map(|(anchor, _)| anchor);
+        let phrases = Phrases::new(anchors.chain(ecosystem().signs.run_start_phrases()));
         Self { cards, own_cards, phrases, anchors: OnceLock::new(), similarity: OnceLock::new() }
     }
 
@@ -71,10 +73,10 @@ impl Deck {
         cited.into_iter().map(|(_, thread)| thread).collect()
     }
 
-    /// The card whose signature fits the report best.
-    pub(crate) fn select(&self, report: &Report, surroundings: Surroundings) -> Option<Match> {
-        let lines: Vec<&str> = report.lines.iter().map(|line| line.text.as_str()).collect();
-        let lead = if report.kind == Kind::Message { report.lead.as_str() } else { "" };
+    /// The card whose signature fits the message best.
+    pub(crate) fn select(&self, message: &Message, surroundings: Surroundings) -> Option<Match> {
+        let lines: Vec<&str> = message.lines.iter().map(|line| line.text.as_str()).collect();
+        let lead = if message.kind == Kind::BareLine { message.lead.as_str() } else { "" };
         let readings = Reading::all(lead, &lines);
         let best_of_each = readings.iter().filter_map(|reading| {
             let candidates = self.candidates(reading).filter_map(|(index, signature)| {
@@ -82,9 +84,9 @@ impl Deck {
                 let (card, found) = (&self.cards[index], captures.get_match());
                 let line = reading.line_at(found.start());
                 // A line that may be no part of the message cannot turn an error into a mere warning.
-                let is_stray = line >= report.certain_lines
-                    && (card.severity != Severity::Error || report.kind == Kind::Warning);
-                let holds = !is_stray && conditions_hold(signature, report, reading, surroundings);
+                let is_stray = line >= message.certain_lines
+                    && (card.severity != Severity::Error || message.kind == Kind::Warning);
+                let holds = !is_stray && conditions_hold(signature, message, reading, surroundings);
                 let is_own = index < self.own_cards;
                 let rank =
                     (is_own, card.role != Role::Wrapper, card.priority, Reverse(card.role), Reverse(line));
@@ -132,6 +134,10 @@ impl Deck {
 }
 
 impl Vocabulary for Deck {
+    fn signs(&self) -> &Signs {
+        &ecosystem().signs
+    }
+
     fn phrases(&self) -> &Phrases {
         &self.phrases
     }
@@ -156,11 +162,11 @@ fn all_anchors(cards: &[Arc<Card>]) -> impl Iterator<Item = (&str, (usize, usize
 
 fn conditions_hold(
     signature: &Signature,
-    report: &Report,
+    message: &Message,
     reading: &Reading,
     surroundings: Surroundings,
 ) -> bool {
-    let mut frames = (report.frames.iter())
+    let mut frames = (message.frames.iter())
         .map(|frame| format!("{} in {}: {}", frame.path.replace('\\', "/"), frame.function, frame.code));
     (!signature.generic || surroundings == Surroundings::PyTorch)
         && !signature.unless.as_ref().is_some_and(|unless| unless.is_match(&reading.text))

@@ -1,9 +1,10 @@
-//! Loads cards and matches one to a report. Does no I/O.
+//! Loads cards and matches one to a message. Does no I/O.
 //!
 //! The build script also compiles [`card`], [`format`] and [`signature`], so they use nothing else.
 
 mod card;
 mod deck;
+mod ecosystem;
 mod filters;
 mod format;
 mod reading;
@@ -13,5 +14,6 @@ mod template;
 
 pub(crate) use card::{Card, Role, Severity};
 pub(crate) use deck::{Deck, Match, Values};
+pub(crate) use ecosystem::{Kinship, ecosystem};
 pub(crate) use format::{CardError, parse};
 pub(crate) use template::{fill, fill_or_generalise};

@@ -41,7 +41,7 @@ pub(super) fn run(Arguments { command }: Arguments, format: Format) -> Result<Ex
     reader.feed(format!("\n{}", last_words.unwrap_or_default()).as_bytes());
     let mut log = reader.finish();
     if last_words.is_some() {
-        log.vouch_for_last_event();
+        log.attribute_last_event_to_pytorch();
     }
     let diagnosis = engine.diagnose(&[("output", &log)]);
     let has_an_error = diagnosis.findings.iter().any(|finding| finding.severity == Severity::Error);

@@ -34,7 +34,7 @@ pub(crate) enum RunSign {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Event {
     /// In printed order; never empty.
-    pub(crate) chain: Vec<Report>,
+    pub(crate) chain: Vec<Message>,
     /// From the first line of the traceback to the last of the message.
     pub(crate) extent: Span,
     /// The extents of the first repeats, and always of the last.
@@ -57,10 +57,11 @@ pub(crate) enum Surroundings {
     PyTorch,
 }
 
+/// One exception, warning or known line, with its traceback.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Report {
+pub(crate) struct Message {
     pub(crate) kind: Kind,
-    pub(crate) link: Link,
+    pub(crate) chaining: Chaining,
     /// What stands before the message on its line, prefixes included.
     pub(crate) lead: String,
     /// The message's first line, then those that may continue it; never empty.
@@ -80,14 +81,14 @@ pub(crate) enum Kind {
     /// An uncaught C++ exception, or a fatal error of the interpreter.
     Crash,
     /// Any other line that the vocabulary knows.
-    Message,
+    BareLine,
 }
 
-/// How a report relates to the one before it in a chain.
+/// How a message relates to the one before it in a chain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Link {
+pub(crate) enum Chaining {
     First,
-    /// The previous report only passes this one on, from a worker or a compiler.
+    /// The previous message only passes this one on, from a worker or a compiler.
     Original,
     RaisedFrom,
     RaisedWhileHandling,
@@ -110,7 +111,7 @@ pub(crate) struct Frame {
 
 impl Log {
     /// For a caller that knows what the log cannot show: that its last line is about a PyTorch program.
-    pub(crate) fn vouch_for_last_event(&mut self) {
+    pub(crate) fn attribute_last_event_to_pytorch(&mut self) {
         if let Some(Entry::Event(event)) = self.entries.last_mut() {
             Arc::make_mut(event).surroundings = Surroundings::PyTorch;
         }
@@ -127,7 +128,7 @@ impl Event {
     }
 }
 
-impl Report {
+impl Message {
     pub(crate) fn head(&self) -> &str {
         &self.lines[0].text
     }

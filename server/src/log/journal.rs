@@ -67,12 +67,12 @@ fn add_repeat(first: &mut Event, repeat: &Event) {
 fn fingerprint(event: &Event) -> u64 {
     let mut hasher = DefaultHasher::new();
     event.handled.hash(&mut hasher);
-    for report in &event.chain {
-        report.kind.hash(&mut hasher);
-        for line in report.lines[..report.certain_lines].iter().take(8) {
+    for message in &event.chain {
+        message.kind.hash(&mut hasher);
+        for line in message.lines[..message.certain_lines].iter().take(8) {
             super::without_numbers(&line.text).hash(&mut hasher);
         }
-        for frame in &report.frames {
+        for frame in &message.frames {
             (&frame.path, frame.line).hash(&mut hasher);
         }
     }

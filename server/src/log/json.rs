@@ -16,7 +16,7 @@ pub(super) fn printed_lines(text: &str) -> Option<Vec<String>> {
     }
     let (prefix, record) = record.split_at(record.find('{')?);
     // JSON after an exception's name is part of its message.
-    if super::mark::find(prefix).is_some() {
+    if super::landmark::find(prefix).is_some() {
         return None;
     }
     let record: Map<String, Value> =

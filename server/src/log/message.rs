@@ -1,7 +1,7 @@
 //! Decides which lines continue a message, and repairs a first line that two processes wrote at once.
 
-use super::event::{Kind, MessageLine, Report};
-use super::mark;
+use super::event::{Kind, Message, MessageLine};
+use super::landmark;
 use crate::base::pattern::pattern;
 
 const MAX_MESSAGE_LINES: usize = 60;
@@ -16,31 +16,31 @@ pub(super) enum Continuation {
 }
 
 /// Nothing marks the end of a message, so lines that merely follow it are kept as possible.
-pub(super) fn continuation(report: &Report, text: &str, is_indented: bool) -> Option<Continuation> {
-    let uncertain_lines = report.lines.len() - report.certain_lines;
+pub(super) fn continuation(message: &Message, text: &str, is_indented: bool) -> Option<Continuation> {
+    let uncertain_lines = message.lines.len() - message.certain_lines;
     let is_rule = pattern!(r"^[-=*#_+ ]{12,}$|^\+?[-=_]{5,} .* [-=_]{5,}$").is_match(text);
-    if is_rule || report.kind == Kind::KernelAssertion || report.lines.len() >= MAX_MESSAGE_LINES {
+    if is_rule || message.kind == Kind::KernelAssertion || message.lines.len() >= MAX_MESSAGE_LINES {
         return None;
     }
-    let previous = &report.lines[report.lines.len() - 1].text;
+    let previous = &message.lines[message.lines.len() - 1].text;
     let is_boilerplate = pattern!(concat!(
         r"^(?:(?:CUDA|HIP) kernel errors might|For debugging consider|Compile with|Search for `|Exception raised from",
         r"|Last error:|NCCL Last Error|nccl[A-Z]\w+:|from user code:|Parameters? (?:indices )?which did not)",
     ))
     .is_match(text);
     let follows_on =
-        uncertain_lines == 0 && report.kind != Kind::Message && (is_indented || previous.ends_with(':'));
+        uncertain_lines == 0 && message.kind != Kind::BareLine && (is_indented || previous.ends_with(':'));
     if follows_on || (is_boilerplate && uncertain_lines <= 3) {
         return Some(Continuation::Certain);
     }
-    let is_another_error = mark::is_alarming(&text[..text.floor_char_boundary(60)]);
+    let is_another_error = landmark::is_alarming(&text[..text.floor_char_boundary(60)]);
     (uncertain_lines < MAX_UNCERTAIN_LINES && !is_another_error).then_some(Continuation::Possible)
 }
 
-pub(super) fn extend(report: &mut Report, line: MessageLine, continuation: Continuation) {
-    report.lines.push(line);
+pub(super) fn extend(message: &mut Message, line: MessageLine, continuation: Continuation) {
+    message.lines.push(line);
     if continuation == Continuation::Certain {
-        report.certain_lines = report.lines.len();
+        message.certain_lines = message.lines.len();
     }
 }
 

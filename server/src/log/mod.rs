@@ -3,8 +3,9 @@
 //! - [`reader`] takes bytes, [`decode`]s them and hands them to [`excerpt`], which keeps only the text
 //!   around the lines that [`sieve`] picks.
 //! - [`parse`] turns an excerpt into [`line`]s, undoing [`json`], [`wrap`]s and [`prefix`]es.
-//! - A [`stream`] for each process assembles [`mark`]ed lines into events, and [`journal`] keeps them.
+//! - An [`assembler`] for each process makes events of its [`landmark`]s, and [`journal`] keeps them.
 
+mod assembler;
 mod caught;
 mod decode;
 mod event;
@@ -12,17 +13,17 @@ mod excerpt;
 mod journal;
 mod json;
 mod label;
+mod landmark;
 mod line;
-mod mark;
 mod message;
+mod opening;
 mod parse;
 mod phrases;
 mod prefix;
-mod printed;
+mod prefixed_line;
 mod reader;
-mod runs;
 mod sieve;
-mod stream;
+mod signs;
 mod traceback;
 mod wrap;
 
@@ -30,11 +31,12 @@ use std::borrow::Cow;
 use std::sync::{Arc, LazyLock};
 
 pub(crate) use crate::base::position::{LineNumber, Position, Span};
-pub(crate) use event::{Entry, Event, Frame, Kind, Link, Log, Report, RunSign, Surroundings};
+pub(crate) use event::{Chaining, Entry, Event, Frame, Kind, Log, Message, RunSign, Surroundings};
 pub(crate) use label::{Level, level};
-pub(crate) use mark::reports_an_interrupt;
+pub(crate) use landmark::reports_an_interrupt;
 pub(crate) use phrases::Phrases;
 pub(crate) use reader::Reader;
+pub(crate) use signs::Signs;
 
 use crate::base::pattern::pattern;
 
@@ -45,6 +47,8 @@ pub(crate) trait Vocabulary: Send + Sync {
 
     /// Whether a known message starts on the first of `lines`, which follows `lead`.
     fn knows(&self, lead: &str, lines: &[&str]) -> bool;
+
+    fn signs(&self) -> &Signs;
 }
 
 /// The exceptions, warnings, assertions and crashes in a piece of text, one line each.
@@ -53,11 +57,11 @@ pub(crate) fn error_messages(text: &str) -> Vec<String> {
     let mut reader = Reader::new(NO_WORDS.clone());
     reader.feed(text.as_bytes());
     let entries = reader.finish().entries;
-    let reports = entries.iter().flat_map(|entry| match entry {
+    let messages = entries.iter().flat_map(|entry| match entry {
         Entry::Event(event) => event.chain.as_slice(),
         Entry::RunStart(_) => &[],
     });
-    reports.map(|report| report.one_line(0)).collect()
+    messages.map(|message| message.one_line(0)).collect()
 }
 
 impl Vocabulary for Phrases {
@@ -67,6 +71,11 @@ impl Vocabulary for Phrases {
 
     fn knows(&self, _lead: &str, lines: &[&str]) -> bool {
         self.find(lines[0].as_bytes()).is_some()
+    }
+
+    fn signs(&self) -> &Signs {
+        static NONE: LazyLock<Signs> = LazyLock::new(Signs::default);
+        &NONE
     }
 }
 

@@ -6,18 +6,18 @@
 use std::collections::{HashMap, HashSet};
 
 use super::label;
+use super::landmark::{self, Landmark};
 use super::line::Line;
-use super::mark::{self, Mark};
 use crate::base::pattern::pattern;
 
 const MAX_PREFIX_BYTES: usize = 400;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct StreamId(usize);
+pub(super) struct WriterId(usize);
 
 pub(super) struct Prefix {
     pub(super) length: usize,
-    pub(super) stream: StreamId,
+    pub(super) writer: WriterId,
     /// The line is in the margin that pytest gives to an exception.
     pub(super) from_pytest: bool,
 }
@@ -40,7 +40,7 @@ pub(super) fn find_all(lines: &[Line]) -> Vec<Prefix> {
         }
     }
 
-    let mut streams: HashMap<(Option<u32>, &str), StreamId> = HashMap::new();
+    let mut writer_ids: HashMap<(Option<u32>, &str), WriterId> = HashMap::new();
     let prefixes = lines.iter().zip(&matches).zip(&identities).map(|((line, found), identity)| {
         let end = found.map_or(0, |(_, end)| end);
         let labelled = &line.text[..end + label::length(&line.text[end..])];
@@ -51,11 +51,11 @@ pub(super) fn find_all(lines: &[Line]) -> Vec<Prefix> {
             (None, Some(_)) => (None, identity.as_str()),
             (None, None) => (label::rank(labelled), ""),
         };
-        let next_id = StreamId(streams.len());
+        let next_id = WriterId(writer_ids.len());
         let margin = pattern!(r"^(?:\s*[|+](?: |$))*(?:\s*E(?:\s{2,}|\s*$))?").find(&line.text[end..]);
         let margin = margin.map_or("", |margin| margin.as_str());
-        let stream = *streams.entry(key).or_insert(next_id);
-        Prefix { length: end + margin.len(), stream, from_pytest: margin.contains('E') }
+        let writer = *writer_ids.entry(key).or_insert(next_id);
+        Prefix { length: end + margin.len(), writer, from_pytest: margin.contains('E') }
     });
     prefixes.collect()
 }
@@ -95,10 +95,10 @@ fn learn_shapes(lines: &[Line]) -> HashSet<String> {
 
 /// Where the program's own text starts, on a line whose form shows it.
 fn content_start(text: &str) -> Option<usize> {
-    match mark::find(text) {
-        Some(Mark::Frame { at, .. }) => Some(at),
+    match landmark::find(text) {
+        Some(Landmark::Frame { at, .. }) => Some(at),
         // A number before an exception's name is the line number of quoted source.
-        Some(Mark::Exception { at } | Mark::Warning { at, .. }) => {
+        Some(Landmark::Exception { at } | Landmark::Warning { at, .. }) => {
             Some(at).filter(|&at| !pattern!(r"(?:^|\s)\d+\s{3,}$|[a-z] $").is_match(&text[..at]))
         }
         _ => pattern!(r"-{2,}> *\d+ |╭─|│ .*│$|_{5,} \S+ _{5,}$").find(text).map(|found| found.start()),

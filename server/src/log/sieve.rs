@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, MatchKind};
 
 use super::Vocabulary;
+use super::label;
+use super::landmark::{self, Landmark};
 use super::line::{self, Line, Segment};
-use super::mark::{self, Mark};
-use super::{label, runs};
 use crate::base::position::Position;
 
 /// What a line of note says about the text around it.
@@ -19,7 +19,7 @@ pub(super) enum Interest {
     InsideTraceback,
 }
 
-/// Every line that [`mark`] could recognise holds one of these. The search is twice as fast with at most
+/// Every line that [`landmark`] could recognise holds one of these. The search is twice as fast with at most
 /// 32 of them, each at least four bytes long.
 static KEYWORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
     #[rustfmt::skip]
@@ -33,20 +33,8 @@ static KEYWORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
 });
 
 /// Further signs, long enough to be found with the vocabulary's phrases at no extra cost.
-pub(super) const LONG_KEYWORDS: [&str; 12] = [
-    "Segmentation fault",
-    "Illegal instruction",
-    "terminate called",
-    "=== FAILURES ===",
-    "accelerate launch",
-    "nohup: ignoring input",
-    "Setting OMP_NUM_THREADS",
-    "Script started on",
-    "test session starts",
-    "wandb: Tracking run",
-    "Started a local Ray",
-    "-m deepspeed.launcher",
-];
+pub(super) const LONG_KEYWORDS: [&str; 4] =
+    ["Segmentation fault", "Illegal instruction", "terminate called", "=== FAILURES ==="];
 
 #[derive(Clone, Copy)]
 pub(super) struct Sieve<'a> {
@@ -102,16 +90,16 @@ pub(super) fn notable_lines<'a>(
 /// With no vocabulary, only the line's form counts.
 fn interest_of(raw: &[u8], vocabulary: Option<&dyn Vocabulary>) -> Option<Interest> {
     let lines = line::unpack(Line::new(Segment { raw, start: Position::START }));
-    let interests = lines.filter_map(|line| match mark::find(&line.text) {
-        Some(Mark::Header { nested: false, .. }) => Some(Interest::TracebackStart),
-        Some(Mark::Warning { .. } | Mark::KernelAssertion { .. }) => Some(Interest::Message),
+    let interests = lines.filter_map(|line| match landmark::find(&line.text) {
+        Some(Landmark::Header { nested: false, .. }) => Some(Interest::TracebackStart),
+        Some(Landmark::Warning { .. } | Landmark::KernelAssertion { .. }) => Some(Interest::Message),
         Some(_) => Some(Interest::InsideTraceback),
-        None if mark::hints_at_traceback(&line.text) => Some(Interest::InsideTraceback),
+        None if landmark::hints_at_traceback(&line.text) => Some(Interest::InsideTraceback),
         None => {
             let vocabulary = vocabulary?;
             let (lead, text) = line.text.split_at(label::length(&line.text));
-            let known = mark::is_alarming(&line.text) && vocabulary.knows(lead, &[text.trim()]);
-            (known || runs::sign(&line.text).is_some()).then_some(Interest::Message)
+            let known = landmark::is_alarming(&line.text) && vocabulary.knows(lead, &[text.trim()]);
+            (known || vocabulary.signs().run_start(&line.text).is_some()).then_some(Interest::Message)
         }
     });
     interests.max()

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
+use super::landmark::{self, Landmark};
 use super::line::Line;
-use super::mark::{self, Mark};
 use super::prefix;
 use crate::base::pattern::pattern;
 
@@ -67,9 +67,11 @@ fn terminal_width(rows: &[Line]) -> Option<usize> {
 
 /// A line can also fill the width exactly, and then the next row starts a line of its own.
 fn continues(line: &str, row: &str) -> bool {
-    let starts_a_line = mark::find(row).is_some_and(|mark| match mark {
-        Mark::Exception { at } => at == 0 && !line.ends_with([' ', ':']) || at > 0 && row.starts_with('['),
-        Mark::Frame { at, .. } | Mark::Header { at, .. } => at <= 2 && !line.ends_with(' '),
+    let starts_a_line = landmark::find(row).is_some_and(|landmark| match landmark {
+        Landmark::Exception { at } => {
+            at == 0 && !line.ends_with([' ', ':']) || at > 0 && row.starts_with('[')
+        }
+        Landmark::Frame { at, .. } | Landmark::Header { at, .. } => at <= 2 && !line.ends_with(' '),
         _ => false,
     });
     let is_code_of_a_frame = row.starts_with("    ") && is_whole_frame(line);

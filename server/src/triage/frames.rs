@@ -1,6 +1,7 @@
 //! Tells the user's frames from those of libraries.
 
 use crate::base::pattern::pattern;
+use crate::cards::{Kinship, ecosystem};
 use crate::log::Frame;
 
 pub(super) fn innermost_user_frame(frames: &[Frame]) -> Option<&Frame> {
@@ -8,32 +9,68 @@ pub(super) fn innermost_user_frame(frames: &[Frame]) -> Option<&Frame> {
 }
 
 pub(super) fn is_library(frame: &Frame) -> bool {
-    let installed = pattern!(concat!(
-        r"(?:site|dist)-packages/|(?:^|/)lib(?:64)?/python\d|/[Ll]ib/(?:\w+/)?\w+\.py$|\.egg/|\.pyx$|\.pxi$|/bin/[\w-]+$|\.exe/",
-        r"|^<(?:frozen|string|stdin|eval_with_key|pip-|decorator)|torchinductor_|code/__torch__|/pydev|/debugpy/",
-    ));
     let path = frame.path.replace('\\', "/");
-    let is_own_lib_folder =
-        pattern!(r"/[Ll]ib/").is_match(&path) && !pattern!(r"(?i)python|conda|env|packages/").is_match(&path);
-    (installed.is_match(&path) && !is_own_lib_folder) || is_pytorch_itself(&path)
+    let installed =
+        pattern!(r"(?:site|dist)-packages/|(?:^|/)lib(?:64)?/python\d|\.egg/|/bin/[\w-]+$|\.exe/");
+    let not_source = pattern!(concat!(
+        r"\.(?:pyx|pxi|c|cc|cpp|cu|h)$|^<(?:frozen|string|stdin|eval_with_key|pip-|decorator)",
+        r"|torchinductor_|code/__torch__|/pydev|/debugpy/",
+    ));
+    // Windows keeps the standard library in `Lib`, right inside an installation or an environment.
+    let standard_on_windows = pattern!(
+        r"(?i)/(?:[^/]*(?:python|conda|miniforge|mambaforge)[^/]*|envs/[^/]+|\.?v?env)/lib/(?:\w+/){0,2}\w+\.py$"
+    );
+    installed.is_match(&path)
+        || not_source.is_match(&path)
+        || standard_on_windows.is_match(&path)
+        || is_pytorch_itself(&path)
 }
 
 /// Whether the frame is in PyTorch or in a library that drives the GPU for it.
 pub(super) fn is_gpu_stack(frame: &Frame) -> bool {
     let path = frame.path.replace('\\', "/");
-    let package = pattern!(concat!(
-        r"packages/(?:torch\w*|functorch|triton|deepspeed|vllm|bitsandbytes|flash_attn|xformers|apex|accelerate",
-        r"|safetensors|transformer_engine|megatron|fairscale|flashinfer|sglang)/",
-    ));
-    package.is_match(&path) || is_pytorch_itself(&path)
+    let package = path.rsplit_once("packages/").and_then(|(_, inside)| inside.split_once('/'));
+    package.is_some_and(|(name, _)| ecosystem().kinship(name) == Some(Kinship::GpuStack))
+        || is_pytorch_itself(&path)
+}
+
+pub(super) fn is_another_framework(frame: &Frame) -> bool {
+    let mut folders = frame.path.split(['/', '\\']);
+    folders.any(|folder| ecosystem().kinship(folder) == Some(Kinship::AnotherFramework))
 }
 
 /// By its inner folders, since a pasted path is often cut short and a source build is not installed.
 fn is_pytorch_itself(path: &str) -> bool {
-    pattern!(r"(?:^|/)torch/(?:_\w+|nn|autograd|cuda|optim|amp|jit|onnx|distributed|multiprocessing|serialization|functional|tensor|utils/(?:data|checkpoint|cpp_extension))(?:/|\.py)")
-        .is_match(path)
+    let inside = path.rsplit_once("/torch/").map(|(_, inside)| inside).or(path.strip_prefix("torch/"));
+    inside.is_some_and(|inside| ecosystem().is_inside_torch(inside))
 }
 
-pub(super) fn is_another_framework(frame: &Frame) -> bool {
-    pattern!(r"[/\\](?:tensorflow|keras|jax|jaxlib|paddle|mxnet)[/\\]").is_match(&frame.path)
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_library_at(path: &str) -> bool {
+        is_library(&Frame { path: path.to_owned(), line: 1, function: String::new(), code: String::new() })
+    }
+
+    #[test]
+    fn a_projects_own_lib_folder_is_the_users() {
+        for path in
+            ["/home/denver/det/lib/net.py", "/srv/python-jobs/det/lib/nets/a.py", r"D:\inventory\lib\a.py"]
+        {
+            assert!(!is_library_at(path), "{path}");
+        }
+    }
+
+    #[test]
+    fn the_standard_library_and_compiled_code_are_not() {
+        for path in [
+            "/usr/lib/python3.12/runpy.py",
+            r"C:\Python312\Lib\multiprocessing\spawn.py",
+            r"C:\Users\me\anaconda3\envs\det\lib\runpy.py",
+            "/pytorch/aten/src/ATen/Context.cpp",
+        ] {
+            assert!(is_library_at(path), "{path}");
+        }
+    }
 }

@@ -49,7 +49,7 @@ impl<'a> Case<'a> {
     fn add_copy(&mut self, mut copy: Suspect<'a>) {
         let detail = |suspect: &Suspect| {
             let values = suspect.matched.as_ref().map_or(0, |matched| matched.values.len());
-            (suspect.kind() != Kind::Message, values, suspect.user_frame().is_some())
+            (suspect.kind() != Kind::BareLine, values, suspect.user_frame().is_some())
         };
         if copy.card_id() == self.cause.card_id() && detail(&copy) > detail(&self.cause) {
             std::mem::swap(&mut copy, &mut self.cause);
@@ -132,7 +132,7 @@ fn cases_of_incident(mut suspects: Vec<Suspect<'_>>) -> Vec<Case<'_>> {
 fn precedence(suspect: &Suspect) -> impl Ord + use<> {
     let is_catch_all = suspect.matched.as_ref().is_some_and(|matched| matched.card.priority < 0);
     let is_unknown_aftermath = suspect.matched.is_none() && suspect.role >= Role::Consequence;
-    let is_bare_cause = suspect.role == Role::Cause && suspect.kind() == Kind::Message;
+    let is_bare_cause = suspect.role == Role::Cause && suspect.kind() == Kind::BareLine;
     (
         suspect.kind() != Kind::KernelAssertion,
         suspect.role,
@@ -151,11 +151,11 @@ fn stands_alone(suspect: &Suspect, leader: &Suspect) -> bool {
         return false;
     }
     // A library may log an exception and then raise another that quotes it.
-    let text = suspect.report.head().split_once(": ").map_or("", |(_, text)| text);
-    if !text.is_empty() && leader.report.lines.iter().any(|line| line.text.contains(text)) {
+    let text = suspect.message.head().split_once(": ").map_or("", |(_, text)| text);
+    if !text.is_empty() && leader.message.lines.iter().any(|line| line.text.contains(text)) {
         return false;
     }
-    let is_a_new_program = suspect.report.frames.first().is_some_and(|frame| frame.function == "<module>");
+    let is_a_new_program = suspect.message.frames.first().is_some_and(|frame| frame.function == "<module>");
     match (&suspect.matched, suspect.role) {
         (Some(_), Role::Cause) => true,
         (Some(_), _) => suspect.event.contained && leader.event.contained,
@@ -175,7 +175,7 @@ fn is_copy(cause: &Suspect, other: &Suspect) -> bool {
         return is_same_place || is_ranked || cause.is_gpu_fault();
     }
     // pytest's summary, or another rank's output, may have cut the copy short.
-    let (whole, part) = (without_numbers(cause.report.head()), without_numbers(other.report.head()));
+    let (whole, part) = (without_numbers(cause.message.head()), without_numbers(other.message.head()));
     let part = part.trim_end_matches(['.', '…']);
     other.card_id().is_none() && (is_same_place || is_ranked) && whole.starts_with(part)
 }
@@ -186,7 +186,7 @@ fn fold_aftermath(cases: &mut Vec<Case<'_>>) {
         let follower = &cases[index].cause;
         let explains = |other: &usize| {
             let cause = &cases[*other].cause;
-            let is_its_traceback = follower.kind() == Kind::Message && follower.card_id() == cause.card_id();
+            let is_its_traceback = follower.kind() == Kind::BareLine && follower.card_id() == cause.card_id();
             let is_aftermath = follower.role >= Role::Consequence && cause.role < follower.role;
             is_its_traceback || (is_aftermath && !cause.event.contained && cause.is_ours())
         };

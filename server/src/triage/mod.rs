@@ -110,10 +110,10 @@ fn describe(case: &Case, log: &Log, index: usize, deck: &Deck) -> Failure {
     let cause = &case.cause;
     // A bare line is only known to be fatal if nothing much follows it, or something else dies of it.
     let is_lone_message =
-        case.members().all(|member| member.kind() == Kind::Message && member.role == cause.role);
+        case.members().all(|member| member.kind() == Kind::BareLine && member.role == cause.role);
     let last_line = case.members().map(|member| member.event.end().line.0).max().unwrap_or_default();
-    let level = log::level(&cause.report.lead);
-    let is_often_harmless = level == Some(Level::Information) || cause.report.head().contains("NCCL WARN");
+    let level = log::level(&cause.message.lead);
+    let is_often_harmless = level == Some(Level::Information) || cause.message.head().contains("NCCL WARN");
     let patience = if is_often_harmless { LAST_WORDS } else { INCIDENT_GAP };
     let is_outlived = is_lone_message && log.last_line.0 > last_line + patience;
     let is_only_logged = is_lone_message && level == Some(Level::Warning);
@@ -122,7 +122,7 @@ fn describe(case: &Case, log: &Log, index: usize, deck: &Deck) -> Failure {
     Failure {
         log: index,
         span: cause.span(),
-        message: cause.message(),
+        message: cause.headline(),
         matched: cause.matched.clone().or_else(|| cause.wrappers_card(deck)),
         facts: Facts::default(),
         role: cause.role,
@@ -158,7 +158,7 @@ fn source(case: &Case, log: &Log) -> Option<Source> {
 fn forward_call<'a>(case: &Case, log: &'a Log) -> Option<&'a Frame> {
     let failed = case.cause.event.extent.start.line.0;
     let in_backward = |frame: &Frame| frame.function.contains("backward") || frame.code.contains("backward");
-    let frames = &case.cause.report.frames;
+    let frames = &case.cause.message.frames;
     if case.cause.kind() != Kind::Exception || !(frames.is_empty() || frames.iter().any(in_backward)) {
         return None;
     }
@@ -174,14 +174,15 @@ fn forward_call<'a>(case: &Case, log: &'a Log) -> Option<&'a Frame> {
 
 /// One line for each different consequence, the other exceptions of the cause's chain included.
 fn related(case: &Case, log: usize) -> Vec<Related> {
-    let chain = case.cause.event.chain.iter().filter(|report| !std::ptr::eq(*report, case.cause.report));
-    let chain = chain.map(|report| Related { log, span: report.lines[0].span, message: report.one_line(0) });
+    let chain = case.cause.event.chain.iter().filter(|message| !std::ptr::eq(*message, case.cause.message));
+    let chain =
+        chain.map(|message| Related { log, span: message.lines[0].span, message: message.one_line(0) });
     let mut kinds = HashSet::new();
     let others = case
         .consequences
         .iter()
         .filter(|other| other.card_id().is_none_or(|id| kinds.insert((id, other.kind()))));
-    let others = others.map(|other| Related { log, span: other.span(), message: other.message() });
+    let others = others.map(|other| Related { log, span: other.span(), message: other.headline() });
     let mut related: Vec<Related> = chain.chain(others).collect();
     related.sort_by_key(|related| related.span.start);
     let mut seen = HashSet::new();

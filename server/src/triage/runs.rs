@@ -70,7 +70,7 @@ fn starts_a_run(sign: RunSign, before: &[Suspect], after: &[Suspect]) -> bool {
     let has_ended = before
         .iter()
         .filter(is_error)
-        .any(|error| error.kind() != Kind::Message || error.role != Role::Cause);
+        .any(|error| error.kind() != Kind::BareLine || error.role != Role::Cause);
     // A slow rank prints its start-up after a quick one has failed, and then the launcher reports.
     let is_still_dying = last_error.role < Role::Wrapper
         && after.iter().find(is_error).is_some_and(|next| {

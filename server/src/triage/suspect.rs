@@ -1,16 +1,16 @@
-//! Judges one event on its own: which report of its chain matters, its card, and how much it explains.
+//! Judges one event on its own: which message of its chain matters, its card, and how much it explains.
 
 use super::frames;
 use crate::base::pattern::pattern;
-use crate::cards::{Deck, Match, Role, Severity};
-use crate::log::{self, Event, Frame, Kind, Link, Report, Span, Surroundings};
+use crate::cards::{Deck, Match, Role, Severity, ecosystem};
+use crate::log::{self, Chaining, Event, Frame, Kind, Message, Span, Surroundings};
 
 /// A finding points at the line that its signature matched when the message starts further above.
 const LONGEST_INTRODUCTION: u64 = 8;
 
 pub(super) struct Suspect<'a> {
     pub(super) event: &'a Event,
-    pub(super) report: &'a Report,
+    pub(super) message: &'a Message,
     pub(super) matched: Option<Match>,
     pub(super) role: Role,
     /// It was caught, and much output came before the next error.
@@ -20,21 +20,21 @@ pub(super) struct Suspect<'a> {
 impl<'a> Suspect<'a> {
     /// `None` for what is no trouble at all: an unknown warning, or a sentence that mentions an error.
     pub(super) fn new(event: &'a Event, deck: &Deck) -> Option<Self> {
-        let mut chain = event.chain.iter().map(|report| {
-            let matched = deck.select(report, event.surroundings);
+        let mut chain = event.chain.iter().map(|message| {
+            let matched = deck.select(message, event.surroundings);
             let role =
-                matched.as_ref().map_or_else(|| role_without_card(report), |matched| matched.card.role);
-            Self { event, report, matched, role, is_outlived: false }
+                matched.as_ref().map_or_else(|| role_without_card(message), |matched| matched.card.role);
+            Self { event, message, matched, role, is_outlived: false }
         });
         let first = chain.next()?;
         let suspect =
             chain.fold(first, |best, next| if next.explains_more_than(&best) { next } else { best });
         let is_reportable =
-            suspect.matched.is_some() || !matches!(suspect.report.kind, Kind::Warning | Kind::Message);
+            suspect.matched.is_some() || !matches!(suspect.message.kind, Kind::Warning | Kind::BareLine);
         ((is_reportable || suspect.is_interrupt()) && !suspect.is_only_mentioned()).then_some(suspect)
     }
 
-    /// Compares with an earlier report of the same chain.
+    /// Compares with an earlier message of the same chain.
     fn explains_more_than(&self, earlier: &Self) -> bool {
         let weight = |suspect: &Self| match (&suspect.matched, suspect.role) {
             (_, Role::Wrapper) => 0,
@@ -44,14 +44,14 @@ impl<'a> Suspect<'a> {
             (Some(matched), role) if matched.card.priority < 0 || role == Role::Symptom => 4,
             (Some(_), _) => 5,
         };
-        let wins_a_tie = match self.report.link {
-            Link::Original => true,
+        let wins_a_tie = match self.message.chaining {
+            Chaining::Original => true,
             // The first exception was expected and handled, unless it is a known failure.
-            Link::RaisedWhileHandling => self.matched.is_none(),
-            Link::RaisedFrom | Link::First => false,
+            Chaining::RaisedWhileHandling => self.matched.is_none(),
+            Chaining::RaisedFrom | Chaining::First => false,
         };
         // An exception that only quotes another says less than the one it quotes.
-        let is_quoted = self.report.link == Link::Original && weight(earlier) < 5;
+        let is_quoted = self.message.chaining == Chaining::Original && weight(earlier) < 5;
         is_quoted || weight(self) > weight(earlier) || (weight(self) == weight(earlier) && wins_a_tie)
     }
 
@@ -60,7 +60,7 @@ impl<'a> Suspect<'a> {
     }
 
     pub(super) fn kind(&self) -> Kind {
-        self.report.kind
+        self.message.kind
     }
 
     pub(super) fn severity(&self) -> Severity {
@@ -69,10 +69,10 @@ impl<'a> Suspect<'a> {
             Kind::Warning => by_card.max(Severity::Warning),
             _ if self.was_handled() => Severity::Hint,
             Kind::Exception if self.is_outlived => Severity::Warning,
-            Kind::Message => by_card,
+            Kind::BareLine => by_card,
             Kind::Exception if by_card == Severity::Hint => by_card,
             // PyTorch logs at this level the tracebacks that it recovers from.
-            Kind::Exception if pattern!(r"(?:^|[\s:])W\d{4} \d\d:").is_match(&self.report.lead) => {
+            Kind::Exception if pattern!(r"(?:^|[\s:])W\d{4} \d\d:").is_match(&self.message.lead) => {
                 Severity::Warning
             }
             Kind::Exception | Kind::KernelAssertion | Kind::Crash => Severity::Error,
@@ -80,7 +80,7 @@ impl<'a> Suspect<'a> {
     }
 
     pub(super) fn was_handled(&self) -> bool {
-        let is_advisory = self.kind() == Kind::Message
+        let is_advisory = self.kind() == Kind::BareLine
             && self.matched.as_ref().is_some_and(|matched| matched.card.severity != Severity::Error);
         self.event.handled && !is_advisory
     }
@@ -91,10 +91,10 @@ impl<'a> Suspect<'a> {
             pattern!(r"^(?:<module>|_run_module_as_main|_bootstrap|_bootstrap_inner|_wrap)$")
                 .is_match(&frame.function)
         };
-        let mut frames = self.event.chain.iter().flat_map(|report| &report.frames);
+        let mut frames = self.event.chain.iter().flat_map(|message| &message.frames);
         self.kind() == Kind::Exception
             && !self.event.contained
-            && !self.report.frames.is_empty()
+            && !self.message.frames.is_empty()
             && !frames.any(is_the_top)
     }
 
@@ -106,9 +106,9 @@ impl<'a> Suspect<'a> {
 
     /// A known failure stands if Ctrl-C came only after it.
     pub(super) fn is_interrupt(&self) -> bool {
-        let start = self.report.lines[0].span.start;
-        let counts = |report: &&Report| self.matched.is_none() || report.lines[0].span.start <= start;
-        self.event.chain.iter().filter(counts).any(|report| log::reports_an_interrupt(report.head()))
+        let start = self.message.lines[0].span.start;
+        let counts = |message: &&Message| self.matched.is_none() || message.lines[0].span.start <= start;
+        self.event.chain.iter().filter(counts).any(|message| log::reports_an_interrupt(message.head()))
     }
 
     /// Whether its card says that `other` follows from it.
@@ -119,9 +119,10 @@ impl<'a> Suspect<'a> {
 
     /// Whether it is this product's business, whatever else the log holds.
     pub(super) fn is_ours(&self) -> bool {
-        let is_in_a_worker = self.event.chain.iter().any(|report| {
-            report.lead.contains("[rank")
-                || (report.link == Link::Original && self.event.surroundings == Surroundings::PyTorch)
+        let is_in_a_worker = self.event.chain.iter().any(|message| {
+            message.lead.contains("[rank")
+                || (message.chaining == Chaining::Original
+                    && self.event.surroundings == Surroundings::PyTorch)
         });
         self.matched.is_some()
             || self.kind() == Kind::KernelAssertion
@@ -130,27 +131,25 @@ impl<'a> Suspect<'a> {
     }
 
     fn is_raised_by_pytorch(&self) -> bool {
-        let stack = &self.report.frames;
+        let stack = &self.message.frames;
         let passes_through_pytorch = stack.iter().any(frames::is_gpu_stack);
         let is_anothers = self.event.surroundings == Surroundings::AnotherFramework
             || stack.iter().any(frames::is_another_framework);
         if is_anothers && !passes_through_pytorch {
             return false;
         }
-        let names_it = pattern!(
-            r"[Tt]orch|\b[Tt]ensors?\b|[a-z]Tensor\b|CUDA|\bcuda\b|cuDNN|CUDNN|CUBLAS|NCCL|\bc10\b|aten::|\bHIP\b|\bMPS\b|aten[/\\]|FSDP|DTensor|DeviceMesh|ZeRO|DeepSpeed|vLLM|c10d"
-        );
         // A word in a file's name, as in "data/torch/a.csv", names nothing.
         let is_about_something_else =
-            pattern!(r"\[Errno \d+\]|^tensorflow|^jax|tf\.[A-Za-z]|[Kk]eras").is_match(self.report.head());
-        let certain = &self.report.lines[..self.report.certain_lines];
-        let is_named = !is_about_something_else && certain.iter().any(|line| names_it.is_match(&line.text));
+            pattern!(r"\[Errno \d+\]|^tensorflow|^jax|tf\.[A-Za-z]|[Kk]eras").is_match(self.message.head());
+        let certain = &self.message.lines[..self.message.certain_lines];
+        let is_named =
+            !is_about_something_else && certain.iter().any(|line| ecosystem().is_named_by(&line.text));
         // An operator written in C++ leaves no frame of its own.
         let is_an_operator = stack.last().is_some_and(|innermost| {
-            let is_runtime_error = self.report.exception_name() == Some("RuntimeError");
+            let is_runtime_error = self.message.exception_name() == Some("RuntimeError");
             let calls_it = pattern!(r"\b(?:torch|F|nn|dist)\.\w").is_match(&innermost.code);
             let could_be_it =
-                pattern!(r"^(?:Runtime|Index|Type|Value|NotImplemented)Error").is_match(self.report.head());
+                pattern!(r"^(?:Runtime|Index|Type|Value|NotImplemented)Error").is_match(self.message.head());
             let is_explicit = innermost.code.starts_with("raise ") || innermost.code.starts_with("assert ");
             !is_explicit && ((calls_it && could_be_it) || (is_runtime_error && passes_through_pytorch))
         });
@@ -160,8 +159,8 @@ impl<'a> Suspect<'a> {
     /// Help texts, test names and source code all quote errors that did not happen.
     fn is_only_mentioned(&self) -> bool {
         let before = match (self.kind(), &self.matched) {
-            (Kind::Message, Some(matched)) => format!("{}{}", self.report.lead, matched.before),
-            (Kind::Exception, _) if self.report.frames.is_empty() => self.report.lead.clone(),
+            (Kind::BareLine, Some(matched)) => format!("{}{}", self.message.lead, matched.before),
+            (Kind::Exception, _) if self.message.frames.is_empty() => self.message.lead.clone(),
             _ => return false,
         };
         let is_conditional = pattern!(concat!(
@@ -176,17 +175,17 @@ impl<'a> Suspect<'a> {
                     .is_match(introduction);
             // Some libraries print their whole message in quotes. Source code would indent it.
             let is_whole_line = before.len() == 1
-                || (!self.report.lead.ends_with("  ") && before.len() == self.report.lead.len() + 1);
+                || (!self.message.lead.ends_with("  ") && before.len() == self.message.lead.len() + 1);
             !reports_a_failure && !is_whole_line
         });
         is_conditional.is_match(&before) || is_a_quotation
     }
 
-    pub(super) fn message(&self) -> String {
-        let Some(matched) = &self.matched else { return self.report.one_line(0) };
-        let lines = &self.report.lines;
+    pub(super) fn headline(&self) -> String {
+        let Some(matched) = &self.matched else { return self.message.one_line(0) };
+        let lines = &self.message.lines;
         let mut message = match self.first_line() {
-            0 => self.report.one_line(matched.first_line),
+            0 => self.message.one_line(matched.first_line),
             key_line => lines[key_line].text.clone(),
         };
         // The signature shows that a sentence goes on over the next line.
@@ -199,8 +198,8 @@ impl<'a> Suspect<'a> {
     }
 
     pub(super) fn span(&self) -> Span {
-        let (lines, first) = (&self.report.lines, self.first_line());
-        let certain = if first == 0 { self.report.certain_lines - 1 } else { first };
+        let (lines, first) = (&self.message.lines, self.first_line());
+        let certain = if first == 0 { self.message.certain_lines - 1 } else { first };
         let reach = self.matched.as_ref().map_or(0, |matched| {
             if certain > 0 && matched.first_line <= certain { 0 } else { matched.last_line }
         });
@@ -210,52 +209,48 @@ impl<'a> Suspect<'a> {
 
     fn first_line(&self) -> usize {
         let key_line = self.matched.as_ref().map_or(0, |matched| matched.first_line);
-        let distance = self.report.lines[key_line].span.start.line.0 - self.report.lines[0].span.start.line.0;
+        let distance =
+            self.message.lines[key_line].span.start.line.0 - self.message.lines[0].span.start.line.0;
         if distance > LONGEST_INTRODUCTION { key_line } else { 0 }
     }
 
     /// The card of the exception that passed this one on, which knows at least where it came from.
     pub(super) fn wrappers_card(&self, deck: &Deck) -> Option<Match> {
-        let position = self.event.chain.iter().position(|report| std::ptr::eq(report, self.report))?;
-        let wrapper = self.event.chain[..position].last().filter(|_| self.report.link == Link::Original)?;
+        let position = self.event.chain.iter().position(|message| std::ptr::eq(message, self.message))?;
+        let wrapper =
+            self.event.chain[..position].last().filter(|_| self.message.chaining == Chaining::Original)?;
         let mut matched = deck.select(wrapper, Surroundings::PyTorch)?;
-        matched.values.insert("original".to_owned(), self.report.head().to_owned());
+        matched.values.insert("original".to_owned(), self.message.head().to_owned());
         Some(matched)
     }
 
-    /// The user's innermost frame in this report, or else in the chain around it.
+    /// The user's innermost frame in this message, or else in the chain around it.
     pub(super) fn user_frame(&self) -> Option<&'a Frame> {
-        let mut reports = std::iter::once(self.report).chain(&self.event.chain);
-        reports.find_map(|report| frames::innermost_user_frame(&report.frames))
+        let mut messages = std::iter::once(self.message).chain(&self.event.chain);
+        messages.find_map(|message| frames::innermost_user_frame(&message.frames))
     }
 }
 
-/// Python's own exceptions for a peer or a child that went away are never the cause.
-fn role_without_card(report: &Report) -> Role {
-    match report.exception_name() {
-        Some(
-            "KeyboardInterrupt" | "CalledProcessError" | "SystemExit" | "ExceptionGroup"
-            | "BaseExceptionGroup",
-        ) => Role::Wrapper,
-        Some(
-            "BrokenPipeError"
-            | "ConnectionResetError"
-            | "ConnectionRefusedError"
-            | "EOFError"
-            | "Empty"
-            | "CancelledError"
-            | "BrokenProcessPool",
-        ) if report.frames.last().is_none_or(frames::is_library) => Role::Consequence,
-        Some("DistBackendError" | "DistNetworkError" | "DistStoreError") => Role::Consequence,
-        _ if report.head().starts_with("Fatal Python error") || is_a_librarys_own_affair(report) => {
-            Role::Consequence
-        }
-        _ => Role::Symptom,
+fn role_without_card(message: &Message) -> Role {
+    let exceptions = &ecosystem().exceptions;
+    let is_one_of = |names: &[String]| names.iter().any(|name| message.exception_name() == Some(name));
+    let is_raised_by_a_library = message.frames.last().is_none_or(frames::is_library);
+    if is_one_of(&exceptions.wrappers) {
+        Role::Wrapper
+    } else if is_one_of(&exceptions.consequences)
+        || (is_one_of(&exceptions.consequences_in_libraries) && is_raised_by_a_library)
+        || message.head().starts_with("Fatal Python error")
+        || is_a_librarys_own_affair(message)
+    {
+        Role::Consequence
+    } else {
+        Role::Symptom
     }
 }
 
 /// Such as a logger's failed upload: it arose in a background thread, far from the user's code and PyTorch.
-fn is_a_librarys_own_affair(report: &Report) -> bool {
-    let is_a_thread = report.frames.first().is_some_and(|frame| frame.path.ends_with("threading.py"));
-    is_a_thread && report.frames.iter().all(|frame| frames::is_library(frame) && !frames::is_gpu_stack(frame))
+fn is_a_librarys_own_affair(message: &Message) -> bool {
+    let is_a_thread = message.frames.first().is_some_and(|frame| frame.path.ends_with("threading.py"));
+    is_a_thread
+        && message.frames.iter().all(|frame| frames::is_library(frame) && !frames::is_gpu_stack(frame))
 }

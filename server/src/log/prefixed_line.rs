@@ -1,6 +1,6 @@
 //! A line with its prefix set apart, and the pieces of an event that are made from one.
 
-use super::event::{Event, Kind, Link, MessageLine, Report};
+use super::event::{Chaining, Event, Kind, Message, MessageLine};
 use super::line::Line;
 use super::prefix::{self, Prefix};
 use super::{label, message};
@@ -8,12 +8,12 @@ use crate::base::pattern::pattern;
 use crate::base::position::{Position, Span};
 
 #[derive(Clone, Copy)]
-pub(super) struct Printed<'a> {
+pub(super) struct PrefixedLine<'a> {
     pub(super) line: &'a Line<'a>,
     pub(super) prefix: &'a Prefix,
 }
 
-impl<'a> Printed<'a> {
+impl<'a> PrefixedLine<'a> {
     pub(super) fn text(&self) -> &'a str {
         &self.line.text[self.prefix.length..]
     }
@@ -26,16 +26,16 @@ impl<'a> Printed<'a> {
     }
 
     /// As a later line of `head`'s message. A prefix that no traceback revealed has to go from it too.
-    pub(super) fn line_after(&self, head: Printed) -> MessageLine {
+    pub(super) fn line_after(&self, head: PrefixedLine) -> MessageLine {
         self.message_line(if label::length(head.text()) > 0 { label::length(self.text()) } else { 0 })
     }
 
-    pub(super) fn report(&self, kind: Kind, at: usize) -> Report {
+    pub(super) fn message(&self, kind: Kind, at: usize) -> Message {
         let lead = &self.line.text[..self.line.text.len() - self.text()[at..].trim_start().len()];
         let lead = lead[lead.ceil_char_boundary(lead.len().saturating_sub(400))..].to_owned();
-        Report {
+        Message {
             kind,
-            link: Link::First,
+            chaining: Chaining::First,
             lead,
             lines: vec![self.message_line(at)],
             certain_lines: 1,
@@ -59,11 +59,11 @@ impl<'a> Printed<'a> {
 }
 
 impl Event {
-    pub(super) fn new(report: Report, start: Position) -> Self {
-        let extent = Span { start, end: report.lines[0].span.end };
-        let named_rank = || pattern!(r"Rank (\d+)\]").captures(report.head())?[1].parse().ok();
-        let ranks = label::rank(&report.lead).or_else(named_rank).into_iter().collect();
+    pub(super) fn new(message: Message, start: Position) -> Self {
+        let extent = Span { start, end: message.lines[0].span.end };
+        let named_rank = || pattern!(r"Rank (\d+)\]").captures(message.head())?[1].parse().ok();
+        let ranks = label::rank(&message.lead).or_else(named_rank).into_iter().collect();
         let (repeats, contained, handled, surroundings) = Default::default();
-        Self { chain: vec![report], extent, repeats, ranks, contained, handled, surroundings }
+        Self { chain: vec![message], extent, repeats, ranks, contained, handled, surroundings }
     }
 }

@@ -1,11 +1,11 @@
 //! Recognises the lines that give a log its structure, wherever on the line they start.
 
-use super::event::{Frame, Link};
+use super::event::{Chaining, Frame};
 use super::sieve;
 use crate::base::pattern::pattern;
 
 #[derive(Debug, PartialEq)]
-pub(super) enum Mark {
+pub(super) enum Landmark {
     /// `nested` if the traceback is quoted by the exception before it.
     Header {
         at: usize,
@@ -17,7 +17,7 @@ pub(super) enum Mark {
         frame: Frame,
         innermost_first: bool,
     },
-    Chain(Link),
+    Chain(Chaining),
     Exception {
         at: usize,
     },
@@ -35,8 +35,8 @@ pub(super) enum Mark {
     },
 }
 
-/// The first mark on the line.
-pub(super) fn find(text: &str) -> Option<Mark> {
+/// The first landmark on the line.
+pub(super) fn find(text: &str) -> Option<Landmark> {
     if !sieve::has_keyword(text) {
         return None;
     }
@@ -51,10 +51,10 @@ pub(super) fn find(text: &str) -> Option<Mark> {
     ];
     // Testing for a word first spares most lines the patterns, and start-up their compilation.
     let likely = finders.into_iter().filter(|(words, _)| words.iter().any(|word| text.contains(word)));
-    likely.filter_map(|(_, finder)| finder(text)).min_by_key(Mark::start)
+    likely.filter_map(|(_, finder)| finder(text)).min_by_key(Landmark::start)
 }
 
-type Finder = fn(&str) -> Option<Mark>;
+type Finder = fn(&str) -> Option<Landmark>;
 
 /// Whether the line is worded as an error, so that it is worth trying against every signature.
 pub(super) fn is_alarming(text: &str) -> bool {
@@ -88,7 +88,7 @@ pub(super) fn could_name_an_exception(text: &str) -> bool {
         .is_match(text)
 }
 
-impl Mark {
+impl Landmark {
     fn start(&self) -> usize {
         match *self {
             Self::Chain(_) => 0,
@@ -102,16 +102,16 @@ impl Mark {
     }
 }
 
-fn header(text: &str) -> Option<Mark> {
+fn header(text: &str) -> Option<Landmark> {
     let form = pattern!(
         r"(?:Original |\w+Error: |\w+ {2,}|Exception Group )?Traceback (?:\(most recent call last\)|of TorchScript)"
     );
     let found = form.find(text)?;
     let nested = ["Original", "Error: ", "TorchScript"].iter().any(|sign| found.as_str().contains(sign));
-    Some(Mark::Header { at: found.start(), nested })
+    Some(Landmark::Header { at: found.start(), nested })
 }
 
-fn frame(text: &str) -> Option<Mark> {
+fn frame(text: &str) -> Option<Landmark> {
     let (before, rest) = text.split_once("File \"")?;
     let (path, rest) = rest.split_once('"')?;
     let number = rest.strip_prefix(", line ")?;
@@ -119,17 +119,18 @@ fn frame(text: &str) -> Option<Mark> {
     let named = rest.strip_prefix(',').unwrap_or(rest).strip_prefix(" in ");
     let function = named.and_then(|name| name.split_whitespace().next()).unwrap_or_default().to_owned();
     let frame = Frame { path: path.to_owned(), line: line.parse().ok()?, function, code: String::new() };
-    Some(Mark::Frame { at: before.len(), frame, innermost_first: rest.starts_with(" in ") })
+    Some(Landmark::Frame { at: before.len(), frame, innermost_first: rest.starts_with(" in ") })
 }
 
-fn chain(text: &str) -> Option<Mark> {
+fn chain(text: &str) -> Option<Landmark> {
     if text.contains("The above exception was the direct cause") {
-        return Some(Mark::Chain(Link::RaisedFrom));
+        return Some(Landmark::Chain(Chaining::RaisedFrom));
     }
-    text.contains("During handling of the above exception").then_some(Mark::Chain(Link::RaisedWhileHandling))
+    text.contains("During handling of the above exception")
+        .then_some(Landmark::Chain(Chaining::RaisedWhileHandling))
 }
 
-fn exception(text: &str) -> Option<Mark> {
+fn exception(text: &str) -> Option<Landmark> {
     let form = pattern!(concat!(
         r"(?:[A-Za-z_]\w*\.)*(?:[A-Z_a-z]\w*(?:Error|Exception)|Exception|ExceptionGroup|KeyboardInterrupt|StopIteration)",
         r"(?:\(\w+\))?(?::(?:\s|$)|\s*$)|\b(?:torch|triton)\.[a-z_.]+\.[A-Z]\w+: ",
@@ -141,30 +142,30 @@ fn exception(text: &str) -> Option<Mark> {
     // A name with no message is too little to go on in the middle of a sentence.
     let is_bare_name = !found.as_str().contains(':') && pattern!(r"[a-z,=(]\s*$|[a-z]: $").is_match(before);
     let is_metric = pattern!(r"^-?\d+\.\d+(?:e-?\d+)?(?:$|[\s,%])").is_match(&text[found.end()..]);
-    (!is_source && !is_bare_name && !is_metric).then_some(Mark::Exception { at: found.start() })
+    (!is_source && !is_bare_name && !is_metric).then_some(Landmark::Exception { at: found.start() })
 }
 
-fn warning(text: &str) -> Option<Mark> {
+fn warning(text: &str) -> Option<Landmark> {
     let category = pattern!(r"\b[A-Z]\w*Warning:(?:\s|$)|\.(?:cpp|cu|mm|h):\d+\] Warning: ").find(text)?;
     let message = category.start() + category.as_str().find("] ").map_or(0, |bracket| bracket + 2);
     let Some(place) = pattern!(r"((?:[A-Za-z]:)?[^\s:\]]+):(\d+): $").captures(&text[..message]) else {
-        return Some(Mark::Warning { at: message, message, frame: None });
+        return Some(Landmark::Warning { at: message, message, frame: None });
     };
     let (function, code) = Default::default();
     let frame = Frame { path: place[1].to_owned(), line: place[2].parse().ok()?, function, code };
-    Some(Mark::Warning { at: place.get_match().start(), message, frame: Some(frame) })
+    Some(Landmark::Warning { at: place.get_match().start(), message, frame: Some(frame) })
 }
 
-fn kernel_assertion(text: &str) -> Option<Mark> {
+fn kernel_assertion(text: &str) -> Option<Landmark> {
     let thread = pattern!(
         r"block: \[\d+, ?\d+, ?\d+\], thread: \[\d+, ?\d+, ?\d+\]:? Assertion|Device-side assertion"
     )
     .find(text)?;
     let file = pattern!(r"(?:\b[A-Za-z]:)?[^\s:\]]+:\d+: ").find_iter(&text[..thread.start()]).last();
-    Some(Mark::KernelAssertion { at: file.map_or(thread.start(), |file| file.start()) })
+    Some(Landmark::KernelAssertion { at: file.map_or(thread.start(), |file| file.start()) })
 }
 
-fn crash(text: &str) -> Option<Mark> {
+fn crash(text: &str) -> Option<Landmark> {
     let found = pattern!(r"what\(\): +|Fatal Python error: |Windows fatal exception: ").find(text)?;
-    Some(Mark::Crash { at: if found.as_str().starts_with("what") { found.end() } else { found.start() } })
+    Some(Landmark::Crash { at: if found.as_str().starts_with("what") { found.end() } else { found.start() } })
 }

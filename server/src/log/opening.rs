@@ -1,33 +1,12 @@
-//! Recognises the start of a new run, by positive signs only.
+//! Recognises a new run by its printing what the log began with.
 
-use super::event::RunSign;
 use super::line::Line;
-use super::{label, mark};
+use super::{label, landmark};
 use crate::base::pattern::pattern;
 
 const OPENING_LINES: usize = 2;
 /// How many other lines may come between the opening lines when they are printed again.
 const OPENING_SLACK: usize = 6;
-
-pub(super) fn sign(text: &str) -> Option<RunSign> {
-    let prompt = || {
-        pattern!(concat!(
-            r"(?:(?:^|^\+|[\w.-]+@[\w.-]+[^$#%]*|\) \S*|PS \S+|[A-Z]:\\[^>]*|bash-[\d.]+)[$#%>❯] ?|➜ +\S+ (?:git:\S+ (?:✗ )?)?)",
-            r"(?:\w+=\S* +)*(?:(?:uv run|srun|time|nohup) +)?",
-            r"(?:\S*python[\d.]*(?:\.exe)? .*?(?:\.py\b|-m torch\.distributed)|torchrun |accelerate launch|deepspeed )",
-        ))
-    };
-    let banner = pattern!(concat!(
-        r"Setting OMP_NUM_THREADS environment variable|^Script started on|= test session starts =|^nohup: ignoring input",
-        r"|wandb: Tracking run with|Started a local Ray instance|cmd = .*-m deepspeed\.launcher ",
-    ));
-    let names_a_launcher =
-        pattern!(r"python[\d.]*(?:\.exe)? |torchrun |accelerate launch|deepspeed ").is_match(text);
-    if names_a_launcher && (prompt().is_match(&text[label::length(text)..]) || prompt().is_match(text)) {
-        return Some(RunSign::Prompt);
-    }
-    banner.is_match(text).then_some(RunSign::Banner)
-}
 
 /// The first lines of the log, which a program prints again when it is run again.
 #[derive(Default)]
@@ -36,8 +15,8 @@ pub(super) struct Opening(Vec<String>);
 impl Opening {
     pub(super) fn new(first_lines: &[Line]) -> Self {
         let is_start_up = |line: &&Line| {
-            let is_warning = matches!(mark::find(&line.text), Some(mark::Mark::Warning { .. }));
-            is_warning || !(mark::is_alarming(&line.text) || mark::find(&line.text).is_some())
+            let is_warning = matches!(landmark::find(&line.text), Some(landmark::Landmark::Warning { .. }));
+            is_warning || !(landmark::is_alarming(&line.text) || landmark::find(&line.text).is_some())
         };
         let printed = first_lines.iter().take_while(is_start_up).map(|line| &line.text);
         let mut lines: Vec<String> =

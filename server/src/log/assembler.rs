@@ -1,25 +1,25 @@
 //! Assembles the lines of one process into events.
 
 use super::caught;
-use super::event::{Event, Frame, Kind, Link, Report};
-use super::mark::{self, Mark};
+use super::event::{Chaining, Event, Frame, Kind, Message};
+use super::landmark::{self, Landmark};
 use super::message::{self, Continuation};
-use super::printed::Printed;
+use super::prefixed_line::PrefixedLine;
 use super::traceback::{self, Style, Traceback};
 use crate::base::pattern::pattern;
 
 const MAX_CHAIN: usize = 32;
 
 #[derive(Default)]
-pub(super) struct Stream<'a> {
+pub(super) struct Assembler<'a> {
     finished: Vec<Event>,
     /// The latest event, which a chained exception may still extend.
     current: Option<Event>,
     /// The first line of the latest message, while further lines may continue it.
-    open_message: Option<Printed<'a>>,
+    open_message: Option<PrefixedLine<'a>>,
     traceback: Option<Traceback>,
     /// How the next exception will relate to `current`.
-    next_link: Option<Link>,
+    next_chaining: Option<Chaining>,
     /// The last line that was part of nothing, which may say that the next traceback was caught.
     remark: &'a str,
     /// Frames that follow the latest message are where it arose, as in Dynamo's "from user code:".
@@ -31,29 +31,33 @@ pub(super) struct Stream<'a> {
     pytest_code: String,
 }
 
-impl<'a> Stream<'a> {
+impl<'a> Assembler<'a> {
     /// Returns whether the line is accounted for. One that is not may be a bare message.
-    pub(super) fn read(&mut self, printed: Printed<'a>) -> bool {
+    pub(super) fn read(&mut self, printed: PrefixedLine<'a>) -> bool {
         let text = printed.text();
-        let mark = mark::find(text);
-        if self.read_trailing_frame(printed) || self.read_decorated_traceback(printed, mark.as_ref()) {
+        let landmark = landmark::find(text);
+        if self.read_trailing_frame(printed) || self.read_decorated_traceback(printed, landmark.as_ref()) {
             return true;
         }
-        match mark {
-            Some(Mark::Header { at, nested }) => self.start_traceback(printed, &text[..at], nested),
-            Some(Mark::Frame { at, frame, innermost_first }) => {
+        match landmark {
+            Some(Landmark::Header { at, nested }) => self.start_traceback(printed, &text[..at], nested),
+            Some(Landmark::Frame { at, frame, innermost_first }) => {
                 self.read_frame(printed, at, frame, innermost_first)
             }
-            Some(Mark::Chain(link)) => (self.next_link, self.open_message) = (Some(link), None),
-            Some(Mark::Exception { at }) if !self.is_source_or_prose(printed, at) => {
+            Some(Landmark::Chain(chaining)) => {
+                (self.next_chaining, self.open_message) = (Some(chaining), None)
+            }
+            Some(Landmark::Exception { at }) if !self.is_source_or_prose(printed, at) => {
                 self.start_exception(printed, at)
             }
-            Some(Mark::Warning { message, frame, .. }) => {
-                self.start_event(printed, Kind::Warning, message, frame)
+            Some(Landmark::Warning { message: at, frame, .. }) => {
+                self.start_event(printed, Kind::Warning, at, frame)
             }
-            Some(Mark::KernelAssertion { at }) => self.start_event(printed, Kind::KernelAssertion, at, None),
-            Some(Mark::Crash { at }) => self.start_event(printed, Kind::Crash, at, None),
-            Some(Mark::Exception { .. }) | None => return self.read_unmarked(printed),
+            Some(Landmark::KernelAssertion { at }) => {
+                self.start_event(printed, Kind::KernelAssertion, at, None)
+            }
+            Some(Landmark::Crash { at }) => self.start_event(printed, Kind::Crash, at, None),
+            Some(Landmark::Exception { .. }) | None => return self.read_unmarked(printed),
         }
         true
     }
@@ -70,12 +74,12 @@ impl<'a> Stream<'a> {
 
     fn finish_event(&mut self) {
         self.finished.extend(self.current.take());
-        (self.open_message, self.next_link, self.takes_frames) = (None, None, false);
+        (self.open_message, self.next_chaining, self.takes_frames) = (None, None, false);
         (self.caught_if_output_follows, self.wraps_on) = (false, false);
     }
 
     /// pytest names the innermost frame after the exception.
-    fn read_trailing_frame(&mut self, printed: Printed) -> bool {
+    fn read_trailing_frame(&mut self, printed: PrefixedLine) -> bool {
         let text = printed.text().trim();
         let Some(event) = self.current.as_mut().filter(|event| event.contained) else { return false };
         let Some(frame) =
@@ -83,17 +87,17 @@ impl<'a> Stream<'a> {
         else {
             return false;
         };
-        last_report(event).frames.push(Frame { code: std::mem::take(&mut self.pytest_code), ..frame });
+        last_message(event).frames.push(Frame { code: std::mem::take(&mut self.pytest_code), ..frame });
         event.extent.end = printed.span().end;
         self.open_message = None;
         true
     }
 
     /// Reads a line of a traceback by IPython, rich or pytest. These quote much source, in which anything
-    /// may look like a mark.
-    fn read_decorated_traceback(&mut self, printed: Printed, mark: Option<&Mark>) -> bool {
+    /// may look like a landmark.
+    fn read_decorated_traceback(&mut self, printed: PrefixedLine, landmark: Option<&Landmark>) -> bool {
         let text = printed.text();
-        let is_header = matches!(mark, Some(Mark::Header { .. }));
+        let is_header = matches!(landmark, Some(Landmark::Header { .. }));
         let starts_anew = is_header || text.trim_start().starts_with("___");
         // loguru draws the values of a plain frame's variables with the lines of rich's box.
         let is_plain =
@@ -111,7 +115,7 @@ impl<'a> Stream<'a> {
             }
         }
         let is_exception =
-            printed.prefix.from_pytest || mark == Some(&Mark::Exception { at: printed.indent() });
+            printed.prefix.from_pytest || landmark == Some(&Landmark::Exception { at: printed.indent() });
         self.traceback.as_mut().is_some_and(|open| match open.style {
             Style::Plain => false,
             Style::Pytest => !printed.prefix.from_pytest && open.take(text),
@@ -119,10 +123,10 @@ impl<'a> Stream<'a> {
         })
     }
 
-    fn start_traceback(&mut self, printed: Printed<'a>, before: &'a str, nested: bool) {
+    fn start_traceback(&mut self, printed: PrefixedLine<'a>, before: &'a str, nested: bool) {
         self.adopt_frames();
         if nested || self.message_introduces_more() {
-            self.next_link = self.current.as_ref().map(|_| Link::Original);
+            self.next_chaining = self.current.as_ref().map(|_| Chaining::Original);
         }
         if !before.trim().is_empty() {
             self.remark = before;
@@ -131,10 +135,10 @@ impl<'a> Stream<'a> {
         (self.open_message, self.takes_frames) = (None, false);
     }
 
-    fn read_frame(&mut self, printed: Printed, at: usize, frame: Frame, innermost_first: bool) {
+    fn read_frame(&mut self, printed: PrefixedLine, at: usize, frame: Frame, innermost_first: bool) {
         if innermost_first && let Some(event) = &mut self.current {
             event.extent.end = printed.span().end;
-            let frames = &mut last_report(event).frames;
+            let frames = &mut last_message(event).frames;
             if self.takes_frames && frames.len() < 100 {
                 frames.insert(0, frame);
             }
@@ -156,18 +160,18 @@ impl<'a> Stream<'a> {
 
     /// Whether the latest message ends in a colon, and so announces what comes next.
     fn message_introduces_more(&self) -> bool {
-        let (Some(_), Some(report)) =
+        let (Some(_), Some(message)) =
             (self.open_message, self.current.as_ref().and_then(|event| event.chain.last()))
         else {
             return false;
         };
-        let last = &report.lines[report.lines.len() - 1].text;
+        let last = &message.lines[message.lines.len() - 1].text;
         let is_announcement =
             pattern!(r"user code:$|following (?:error|exception)[^.]*:$|RayTaskError|ray::").is_match(last);
-        is_announcement || (report.lines.len() == report.certain_lines && last.ends_with(':'))
+        is_announcement || (message.lines.len() == message.certain_lines && last.ends_with(':'))
     }
 
-    fn is_source_or_prose(&self, printed: Printed, at: usize) -> bool {
+    fn is_source_or_prose(&self, printed: PrefixedLine, at: usize) -> bool {
         let is_mid_line = at > printed.indent();
         let is_code = self.traceback.as_ref().is_some_and(Traceback::awaits_code) && printed.indent() >= 4;
         let is_in_message = self.open_message.is_some_and(|head| printed.indent() > head.indent());
@@ -176,57 +180,59 @@ impl<'a> Stream<'a> {
         is_nccl_status || (is_mid_line && (is_code || is_in_message))
     }
 
-    fn start_exception(&mut self, printed: Printed<'a>, at: usize) {
+    fn start_exception(&mut self, printed: PrefixedLine<'a>, at: usize) {
         let announced = self.message_introduces_more() || self.takes_frames && self.traceback.is_some();
         let is_chainable = self.current.as_ref().is_some_and(|event| event.chain[0].kind == Kind::Exception);
-        let link = self.next_link.take().or(announced.then_some(Link::Original)).filter(|_| is_chainable);
+        let chaining =
+            self.next_chaining.take().or(announced.then_some(Chaining::Original)).filter(|_| is_chainable);
         let mut traceback = self.traceback.take();
         let style = traceback.as_ref().map(|open| open.style);
         self.pytest_code = traceback.as_mut().map(Traceback::take_code_ahead).unwrap_or_default();
 
-        let mut report = printed.report(Kind::Exception, at);
-        report.lines[0].text = message::without_echo(report.head());
-        let start = traceback.as_ref().map_or(report.lines[0].span.start, |open| open.start);
-        report.frames = traceback.map(|open| open.frames).unwrap_or_default();
-        match (link, &mut self.current) {
-            (Some(link), Some(event)) if event.chain.len() < MAX_CHAIN => {
-                event.extent.end = report.lines[0].span.end;
-                event.chain.push(Report { link, ..report });
+        let mut message = printed.message(Kind::Exception, at);
+        message.lines[0].text = message::without_echo(message.head());
+        let start = traceback.as_ref().map_or(message.lines[0].span.start, |open| open.start);
+        message.frames = traceback.map(|open| open.frames).unwrap_or_default();
+        match (chaining, &mut self.current) {
+            (Some(chaining), Some(event)) if event.chain.len() < MAX_CHAIN => {
+                event.extent.end = message.lines[0].span.end;
+                event.chain.push(Message { chaining, ..message });
             }
             _ => {
                 self.finish_event();
-                let in_repl = report.frames.first().is_some_and(|frame| frame.path == "<stdin>");
+                let in_repl = message.frames.first().is_some_and(|frame| frame.path == "<stdin>");
                 let contained = in_repl
                     || printed.prefix.from_pytest
                     || matches!(style, Some(Style::IPython | Style::Pytest));
-                let handled = self.remark.contains("Exception ignored") || caught::says_so(&report.lead);
-                let reaches_the_top = report.frames.first().is_some_and(|frame| frame.function == "<module>");
+                let handled = self.remark.contains("Exception ignored") || caught::says_so(&message.lead);
+                let reaches_the_top =
+                    message.frames.first().is_some_and(|frame| frame.function == "<module>");
                 let introduces_it = !reaches_the_top || self.remark.ends_with(':');
                 self.caught_if_output_follows = introduces_it && caught::says_so(self.remark);
-                self.current = Some(Event { contained, handled, ..Event::new(report, start) });
+                self.current = Some(Event { contained, handled, ..Event::new(message, start) });
             }
         }
         (self.open_message, self.takes_frames, self.remark) = (Some(printed), false, "");
         self.wraps_on = message::wraps_on(printed.text());
     }
 
-    fn start_event(&mut self, printed: Printed<'a>, kind: Kind, at: usize, frame: Option<Frame>) {
+    fn start_event(&mut self, printed: PrefixedLine<'a>, kind: Kind, at: usize, frame: Option<Frame>) {
         self.adopt_frames();
         self.finish_event();
-        let report = Report { frames: frame.into_iter().collect(), ..printed.report(kind, at) };
-        self.current = Some(Event::new(report, printed.span().start));
+        let message = Message { frames: frame.into_iter().collect(), ..printed.message(kind, at) };
+        self.current = Some(Event::new(message, printed.span().start));
         self.open_message = Some(printed);
         self.takes_frames = kind == Kind::Crash && self.traceback.is_none();
     }
 
-    fn read_unmarked(&mut self, printed: Printed<'a>) -> bool {
+    fn read_unmarked(&mut self, printed: PrefixedLine<'a>) -> bool {
         let text = printed.text().trim();
         if let Some(open) = &mut self.traceback {
             if open.is_unbroken()
                 && !self.takes_frames
                 && printed.indent() < 4
-                && mark::could_name_an_exception(text)
-                || printed.prefix.from_pytest && mark::could_name_an_exception(text)
+                && landmark::could_name_an_exception(text)
+                || printed.prefix.from_pytest && landmark::could_name_an_exception(text)
             {
                 self.start_exception(printed, printed.indent());
                 return true;
@@ -265,12 +271,12 @@ impl<'a> Stream<'a> {
             && let Some(event) = &mut self.current
             && let Some(traceback) = self.traceback.take()
         {
-            last_report(event).frames.extend(traceback.frames);
+            last_message(event).frames.extend(traceback.frames);
             self.takes_frames = false;
         }
     }
 
-    fn read_after_message(&mut self, printed: Printed) -> bool {
+    fn read_after_message(&mut self, printed: PrefixedLine) -> bool {
         let text = printed.text().trim();
         let Some(event) = &mut self.current else { return false };
         let is_near = printed.line.first.start.line.0 <= event.extent.end.line.0 + 3;
@@ -280,19 +286,19 @@ impl<'a> Stream<'a> {
             return true;
         }
         if event.chain[0].kind == Kind::Crash && pattern!(r"^(?:Current t|T)hread 0x").is_match(text) {
-            let frames = &mut last_report(event).frames;
+            let frames = &mut last_message(event).frames;
             self.takes_frames = frames.is_empty() || text.starts_with("Current");
             frames.retain(|_| !self.takes_frames);
             return true;
         }
         let Some(head) = self.open_message else { return false };
-        let report = last_report(event);
+        let message = last_message(event);
         if std::mem::take(&mut self.wraps_on)
             && printed.indent() <= head.indent()
             && printed.record_shape().is_none()
         {
             let rest = printed.message_line(0);
-            let last = report.lines.last_mut().expect("a message has a line");
+            let last = message.lines.last_mut().expect("a message has a line");
             last.text = message::shortened(&format!("{} {}", last.text, rest.text));
             last.span.end = rest.span.end;
             event.extent.end = rest.span.end;
@@ -302,10 +308,10 @@ impl<'a> Stream<'a> {
         let is_new_record = printed.record_shape().is_some_and(|shape| Some(shape) != head.record_shape());
         let line = printed.line_after(head);
         let is_indented = printed.indent() > head.indent() || printed.prefix.from_pytest;
-        let continuation = message::continuation(report, &line.text, is_indented).filter(|_| !is_new_record);
+        let continuation = message::continuation(message, &line.text, is_indented).filter(|_| !is_new_record);
         let end = line.span.end;
         match continuation {
-            Some(continuation) => message::extend(report, line, continuation),
+            Some(continuation) => message::extend(message, line, continuation),
             None => self.open_message = None,
         }
         let is_certain = continuation == Some(Continuation::Certain);
@@ -317,6 +323,6 @@ impl<'a> Stream<'a> {
     }
 }
 
-fn last_report(event: &mut Event) -> &mut Report {
+fn last_message(event: &mut Event) -> &mut Message {
     event.chain.last_mut().expect("a chain is never empty")
 }

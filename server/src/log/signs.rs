@@ -1,0 +1,79 @@
+//! What in a log's text shows that a run starts, and what kind of program is running. The words themselves
+//! are data, and reach the reader through its vocabulary.
+
+use std::sync::OnceLock;
+
+use aho_corasick::AhoCorasick;
+use regex::Regex;
+use serde::Deserialize;
+
+use super::event::RunSign;
+use super::label;
+use crate::base::pattern;
+
+/// `corpus/ecosystem.toml` explains each list.
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Signs {
+    pub(super) banners: Words,
+    pub(super) launchers: Words,
+    command_wrappers: Words,
+    pub(super) pytorch: Words,
+    pub(super) another_framework: Words,
+    pub(super) gpu: Words,
+    pub(super) training: Words,
+    #[serde(skip)]
+    prompt: OnceLock<Regex>,
+}
+
+/// Fixed texts, any of which may stand anywhere on a line.
+#[derive(Default, Deserialize)]
+#[serde(transparent)]
+pub(super) struct Words {
+    pub(super) texts: Vec<String>,
+    #[serde(skip)]
+    searcher: OnceLock<AhoCorasick>,
+}
+
+impl Signs {
+    /// The texts by which the start of a run is found in a long log.
+    pub(crate) fn run_start_phrases(&self) -> impl Iterator<Item = &str> {
+        self.banners.texts.iter().chain(&self.launchers.texts).map(String::as_str)
+    }
+
+    pub(super) fn run_start(&self, line: &str) -> Option<RunSign> {
+        let names_a_command = line.contains("python") || self.launchers.are_in(line.as_bytes());
+        let unlabelled = &line[label::length(line)..];
+        if names_a_command && (self.prompt().is_match(unlabelled) || self.prompt().is_match(line)) {
+            return Some(RunSign::Prompt);
+        }
+        self.banners.are_in(line.as_bytes()).then_some(RunSign::Banner)
+    }
+
+    /// A shell's prompt, followed by a command that runs a Python program.
+    fn prompt(&self) -> &Regex {
+        self.prompt.get_or_init(|| {
+            let prompt = concat!(
+                r"(?:^|^\+|[\w.-]+@[\w.-]+[^$#%]*|\) \S*|PS \S+|[A-Z]:\\[^>]*|bash-[\d.]+)[$#%>❯] ?",
+                r"|➜ +\S+ (?:git:\S+ (?:✗ )?)?",
+            );
+            let variables = r"(?:\w+=\S* +)*";
+            let python = r"\S*python[\d.]*(?:\.exe)? .*?(?:\.py\b|-m torch\.distributed)";
+            let wrappers = self.command_wrappers.as_alternatives();
+            let launchers = self.launchers.as_alternatives();
+            let source = format!("(?:{prompt}){variables}(?:(?:{wrappers}) +)?(?:{python}|(?:{launchers}) )");
+            pattern::compile(&source).expect("the words are escaped")
+        })
+    }
+}
+
+impl Words {
+    pub(super) fn are_in(&self, text: &[u8]) -> bool {
+        let build = || AhoCorasick::new(&self.texts).expect("a small automaton");
+        self.searcher.get_or_init(build).is_match(text)
+    }
+
+    fn as_alternatives(&self) -> String {
+        self.texts.iter().map(|text| regex::escape(text)).collect::<Vec<_>>().join("|")
+    }
+}
