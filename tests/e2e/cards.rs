@@ -61,6 +61,22 @@ fn a_teams_card_wins_and_a_broken_one_is_named() {
 }
 
 #[test]
+fn a_card_cites_threads_outside_the_forum() {
+    let sandbox = Sandbox::new();
+    let url = "https://github.com/team/exporter/issues/7";
+    let card = |url| {
+        TEAM_CARD.replacen("\n", &format!("\nresolutions = [{{ url = '{url}', note = 'use `<b>`' }}]\n"), 1)
+    };
+    sandbox.write("torchmedic.toml", "card_folders = ['cards']");
+    sandbox.write("cards/one-based-labels.md", card(url));
+    sandbox.write("cards/not-on-the-web.md", card("command:quit"));
+    let (found, complaints) = findings(&sandbox, "IndexError: Target 7 is out of bounds.");
+    assert_eq!(found[0]["links"], json!([{ "url": url, "solved": true }]));
+    assert!(found[0]["advice"].as_str().unwrap().contains(&format!("[exporter\\#7]({url}): use `<b>`")));
+    assert!(complaints.contains("not-on-the-web.md:2: a resolution's url must be"), "{complaints}");
+}
+
+#[test]
 fn check_tests_a_card_against_its_examples() {
     let sandbox = Sandbox::new();
     sandbox.write("cards/one-based-labels.md", TEAM_CARD);

@@ -18,8 +18,11 @@ pub(crate) struct Card {
     pub(crate) extract: Vec<LazyPattern>,
     pub(crate) examples: Vec<String>,
     pub(crate) near_misses: Vec<String>,
+    /// What people say when they have this problem, for `search`.
+    pub(crate) symptoms: Vec<String>,
     pub(crate) solved_threads: Vec<u64>,
     pub(crate) other_threads: Vec<u64>,
+    pub(crate) resolutions: Vec<OutsideThread>,
     pub(crate) docs: Option<String>,
     /// A template of Markdown.
     pub(crate) body: String,
@@ -27,8 +30,17 @@ pub(crate) struct Card {
     pub(crate) body_line: usize,
 }
 
+/// A resolved thread outside the PyTorch forum, such as a GitHub issue.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table with a url and a note")]
+pub(crate) struct OutsideThread {
+    pub(crate) url: String,
+    /// What resolved it, in the words of the card's author.
+    pub(crate) note: String,
+}
+
 impl Card {
-    /// The threads that it cites, best first.
+    /// The PyTorch forum's threads that it cites, best first.
     pub(crate) fn threads(&self) -> impl Iterator<Item = u64> {
         self.solved_threads.iter().chain(&self.other_threads).copied()
     }

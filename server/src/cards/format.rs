@@ -5,10 +5,11 @@ use std::fmt;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::card::{Card, Role, Severity};
+use super::card::{Card, OutsideThread, Role, Severity};
 use super::signature::{self, LazyPattern, Signature};
 
 const FENCE: &str = "+++";
+const MAX_NOTE_CHARACTERS: usize = 100;
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct CardError {
@@ -29,8 +30,10 @@ struct FrontMatter {
     extract: Vec<Spanned<String>>,
     examples: Vec<String>,
     near_misses: Vec<String>,
+    symptoms: Vec<String>,
     solved_threads: Vec<u64>,
     other_threads: Vec<u64>,
+    resolutions: Vec<Spanned<OutsideThread>>,
     docs: Option<Spanned<String>>,
 }
 
@@ -65,9 +68,13 @@ pub(crate) fn parse(id: &str, file: &str) -> Result<Card, CardError> {
         return Err(error_at(0, "a card needs a title, and advice after its front matter"));
     }
     if let Some(docs) = &written.docs
-        && !(docs.get_ref().starts_with("http") && docs.get_ref().contains("://"))
+        && !is_web_address(docs.get_ref())
     {
         return Err(error_at(start + docs.span().start, "docs must be an http or https address"));
+    }
+    for thread in &written.resolutions {
+        check_outside_thread(thread.get_ref())
+            .map_err(|message| error_at(start + thread.span().start, &message))?;
     }
     let signatures = written.signatures.into_iter().map(|value| {
         let offset = start + value.span().start;
@@ -89,12 +96,31 @@ pub(crate) fn parse(id: &str, file: &str) -> Result<Card, CardError> {
         extract: extract.collect::<Result<_, _>>()?,
         examples: written.examples,
         near_misses: written.near_misses,
+        symptoms: written.symptoms,
         solved_threads: written.solved_threads,
         other_threads: written.other_threads,
+        resolutions: written.resolutions.into_iter().map(Spanned::into_inner).collect(),
         docs: written.docs.map(Spanned::into_inner),
         body: body.to_owned(),
         body_line: line_at(file.len() - body.len()),
     })
+}
+
+fn is_web_address(text: &str) -> bool {
+    text.starts_with("https://") || text.starts_with("http://")
+}
+
+fn check_outside_thread(thread: &OutsideThread) -> Result<(), String> {
+    if !is_web_address(&thread.url) {
+        return Err("a resolution's url must be an http or https address".to_owned());
+    }
+    if thread.url.contains("://discuss.pytorch.org/") {
+        return Err("a thread of the PyTorch forum goes in solved_threads or other_threads".to_owned());
+    }
+    if !(1..=MAX_NOTE_CHARACTERS).contains(&thread.note.trim().chars().count()) {
+        return Err(format!("a resolution needs a note of at most {MAX_NOTE_CHARACTERS} characters"));
+    }
+    Ok(())
 }
 
 fn read_signature(value: toml::Value) -> Result<Signature, String> {

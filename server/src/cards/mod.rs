@@ -12,7 +12,7 @@ mod signature;
 mod similar;
 mod template;
 
-pub(crate) use card::{Card, Role, Severity};
+pub(crate) use card::{Card, OutsideThread, Role, Severity};
 pub(crate) use deck::{Deck, Match, Values};
 pub(crate) use ecosystem::{Kinship, ecosystem};
 pub(crate) use format::{CardError, parse};

@@ -9,8 +9,7 @@ use serde_json::json;
 use super::COULD_NOT_WORK;
 use super::output::{self, Format};
 use super::progress::Progress;
-use crate::host::settings;
-use crate::threads::{self, Address, Forum, ImportEvent};
+use crate::workspace::threads::{self, Address, ImportEvent};
 
 /// A file of junk would otherwise scroll the result away.
 const PROBLEMS_SHOWN: usize = 100;
@@ -27,11 +26,10 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: Arguments, format: Format) -> Result<ExitCode> {
     let address = arguments.forum.map_or(Ok(Address::pytorch()), |text| text.parse())?;
-    let folder = settings::data_folder();
     let mut progress = Progress::new();
     let mut problems = Vec::new();
     let mut unshown = 0;
-    let report = threads::import(&folder, &address, &arguments.paths, &mut |event| match event {
+    let report = threads::import(&address, &arguments.paths, &mut |event| match event {
         ImportEvent::Reading { done, total } => {
             progress.show("Reading", done, Some(total).filter(|&total| total > 0))
         }
@@ -46,7 +44,7 @@ pub(super) fn run(arguments: Arguments, format: Format) -> Result<ExitCode> {
     if unshown > 0 {
         output::complain(&format!("and {unshown} more problems"));
     }
-    let threads = Forum::open(&folder).summary().threads;
+    let threads = threads::stored_count();
     match format {
         Format::Json => {
             let mut object = serde_json::to_value(&report)?;

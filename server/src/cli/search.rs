@@ -10,9 +10,8 @@ use serde_json::{Value, json};
 use super::cards;
 use super::output::{self, BOLD, DIM, Format};
 use super::progress::Progress;
-use crate::cards::Card;
-use crate::threads::Resolution;
 use crate::workspace::engine::Engine;
+use crate::workspace::threads::Resolution;
 
 const EXCERPT_CHARACTERS: usize = 900;
 
@@ -76,15 +75,15 @@ fn answer(engine: &Engine, query: &[u8], limit: usize, format: Format) -> io::Re
             "cards": found.into_iter().map(cards::summary).collect::<Value>(),
             "threads": threads.iter().map(Resolution::to_json).collect::<Value>(),
         })),
-        Format::Text => output::print(&describe(engine, &found, &threads)),
+        Format::Text => output::print(&describe(engine, &cards::table(&found), &threads)),
     }
 }
 
 /// Only the best thread shows its answer, so that the list stays on the screen.
-fn describe(engine: &Engine, found: &[&Card], threads: &[Resolution]) -> String {
+fn describe(engine: &Engine, card_table: &str, threads: &[Resolution]) -> String {
     let mut parts = Vec::new();
-    if !found.is_empty() {
-        parts.push(format!("{}\n{DIM}`torchmedic explain ID` shows a card.{DIM:#}", cards::table(found)));
+    if !card_table.is_empty() {
+        parts.push(format!("{card_table}\n{DIM}`torchmedic explain ID` shows a card.{DIM:#}"));
     }
     for (position, thread) in threads.iter().enumerate() {
         let answer = thread.answer.as_ref();

@@ -9,8 +9,7 @@ use anyhow::{Result, bail};
 use super::COULD_NOT_WORK;
 use super::output::{self, Format};
 use super::progress::Progress;
-use crate::host::settings;
-use crate::threads::{self, SyncEvent, SyncOptions};
+use crate::workspace::threads::{SyncEvent, SyncOptions};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -39,15 +38,13 @@ pub(super) fn run(arguments: Arguments, format: Format) -> Result<ExitCode> {
     let mut progress = Progress::new();
     // Ctrl-C simply ends the process: every step is committed as it is taken.
     let never = AtomicBool::new(false);
-    let cited = engine.deck.cited_threads();
-    let report =
-        threads::sync(&settings::data_folder(), &options, &cited, &never, &mut |event| match event {
-            SyncEvent::Progress { stage, done, total } => progress.show(stage, done, total),
-            SyncEvent::Waiting(wait) => {
-                progress.complain(&format!("The forum limits requests; waiting {wait:.0?}."))
-            }
-            SyncEvent::Notice(notice) => progress.complain(notice),
-        })?;
+    let report = engine.sync(&options, &never, &mut |event| match event {
+        SyncEvent::Progress { stage, done, total } => progress.show(stage, done, total),
+        SyncEvent::Waiting(wait) => {
+            progress.complain(&format!("The forum limits requests; waiting {wait:.0?}."))
+        }
+        SyncEvent::Notice(notice) => progress.complain(notice),
+    })?;
     drop(progress);
     match format {
         Format::Json => output::print_json(&report)?,

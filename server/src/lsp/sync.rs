@@ -7,9 +7,8 @@ use tower_lsp::lsp_types::notification::Progress;
 use tower_lsp::lsp_types::*;
 
 use super::outbox::Outbox;
-use crate::host::settings;
-use crate::threads::{self, SyncEvent, SyncOptions};
 use crate::workspace::engine::Engine;
+use crate::workspace::threads::{SyncEvent, SyncOptions};
 
 /// The cancellation flag of the sync that is running, if one is.
 #[derive(Default)]
@@ -74,10 +73,11 @@ pub(super) fn run(
         SyncEvent::Waiting(wait) => report(format!("The forum limits requests; waiting {wait:.0?}"), None),
         SyncEvent::Notice(notice) => outbox.show(MessageType::INFO, notice),
     };
-    let synced = engine.settings.forum.parse().and_then(|address| {
-        let cited = engine.deck.cited_threads();
-        threads::sync(&settings::data_folder(), &SyncOptions::new(address), &cited, cancel, &mut on_event)
-    });
+    let synced = engine
+        .settings
+        .forum
+        .parse()
+        .and_then(|address| engine.sync(&SyncOptions::new(address), cancel, &mut on_event));
     let outcome = synced.map(|report| report.to_string()).map_err(|error| format!("{error:#}"));
     progress(WorkDoneProgress::End(WorkDoneProgressEnd { message: outcome.clone().ok() }));
     if let Ok(sentence) = &outcome {

@@ -2,10 +2,11 @@
 
 use super::finding::Link;
 use crate::base::markdown;
-use crate::cards::Card;
+use crate::cards::{Card, OutsideThread};
 use crate::threads::{self, Resolution};
 
 const MAX_THREADS: usize = 3;
+const MAX_OUTSIDE_THREADS: usize = 2;
 /// A shorter excerpt would say nothing.
 const SHORTEST_EXCERPT: usize = 160;
 const MAX_TITLE_CHARACTERS: usize = 110;
@@ -14,6 +15,7 @@ pub(super) struct Threads<'a> {
     stored: &'a [Resolution],
     /// Cited by the card but not in the store, so nothing is known of them but their number.
     unread: Vec<(u64, Option<bool>)>,
+    outside: &'a [OutsideThread],
     search_url: Option<String>,
     docs: Option<&'a str>,
 }
@@ -26,14 +28,18 @@ impl<'a> Threads<'a> {
             .flat_map(citations)
             .filter(|(id, _)| stored.iter().all(|thread| thread.cited != Some(*id)));
         let unread: Vec<_> = unread.take(MAX_THREADS.saturating_sub(stored.len())).collect();
-        let search_url = (stored.is_empty() && unread.is_empty()).then(|| threads::search_url(message));
-        Self { stored, unread, search_url, docs: card.and_then(|card| card.docs.as_deref()) }
+        let outside = card.map_or(&[][..], |card| &card.resolutions);
+        let outside = &outside[..outside.len().min(MAX_OUTSIDE_THREADS)];
+        let has_none = stored.is_empty() && unread.is_empty() && outside.is_empty();
+        let search_url = has_none.then(|| threads::search_url(message));
+        Self { stored, unread, outside, search_url, docs: card.and_then(|card| card.docs.as_deref()) }
     }
 
     pub(super) fn links(&self) -> Vec<Link> {
         let stored = self.stored.iter().map(|thread| Link { url: thread.url.clone(), solved: thread.solved });
         let unread = self.unread.iter().map(|&(id, solved)| Link { url: thread_url(id), solved });
-        stored.chain(unread).chain(self.search_url.clone().map(|url| Link { url, solved: None })).collect()
+        let search = self.search_url.clone().map(|url| Link { url, solved: None });
+        stored.chain(unread).chain(self.outside.iter().map(outside_link)).chain(search).collect()
     }
 
     /// The best answer's excerpt gets whatever the links leave of `room` characters.
@@ -45,6 +51,7 @@ impl<'a> Threads<'a> {
         items.extend(self.unread.iter().map(|&(id, solved)| {
             markdown::link(&format!("Forum thread {id}"), &thread_url(id)) + solved_note(solved)
         }));
+        items.extend(self.outside.iter().map(outside_item));
         items.extend(self.search_url.iter().map(|url| markdown::link("Search the forum", url)));
         items.extend(self.docs.map(|url| markdown::link("Documentation", url)));
         let list: String = items.iter().map(|item| format!("\n- {item}")).collect();
@@ -65,7 +72,27 @@ impl<'a> Threads<'a> {
 }
 
 pub(crate) fn cited_links(card: &Card) -> Vec<Link> {
-    citations(card).map(|(id, solved)| Link { url: thread_url(id), solved }).collect()
+    let on_the_forum = citations(card).map(|(id, solved)| Link { url: thread_url(id), solved });
+    on_the_forum.chain(card.resolutions.iter().map(outside_link)).collect()
+}
+
+fn outside_link(thread: &OutsideThread) -> Link {
+    Link { url: thread.url.clone(), solved: Some(true) }
+}
+
+fn outside_item(thread: &OutsideThread) -> String {
+    let note: String = thread.note.split('`').enumerate().map(super::title_part).collect();
+    format!("{}: {note}", markdown::link(&short_name(&thread.url), &thread.url))
+}
+
+/// `repository#12` for a thread on GitHub, and the host for any other.
+fn short_name(url: &str) -> String {
+    let parts: Vec<&str> = url.split(['/', '#', '?']).skip(2).collect();
+    match parts[..] {
+        ["github.com", _owner, repository, _kind, number, ..] => format!("{repository}#{number}"),
+        [host, ..] => host.to_owned(),
+        [] => url.to_owned(),
+    }
 }
 
 /// Each thread that the card cites, and whether it is known to be solved.

@@ -19,7 +19,7 @@ mod thread;
 mod topic;
 
 pub(crate) use address::{Address, search_url};
-pub(crate) use import::{ImportEvent, import};
+pub(crate) use import::{ImportEvent, ImportReport, import};
 pub(crate) use lookup::Forum;
 pub(crate) use resolution::Resolution;
-pub(crate) use sync::{SyncEvent, SyncOptions, sync};
+pub(crate) use sync::{SyncEvent, SyncOptions, SyncReport, sync};

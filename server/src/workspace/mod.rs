@@ -2,3 +2,4 @@
 
 pub(crate) mod card_check;
 pub(crate) mod engine;
+pub(crate) mod threads;
