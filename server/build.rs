@@ -5,6 +5,7 @@
 #[path = "src"]
 mod source {
     pub(crate) mod base {
+        pub(crate) mod facts;
         pub(crate) mod pattern;
     }
     pub(crate) mod cards {

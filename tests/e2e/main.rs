@@ -1,5 +1,6 @@
 //! Tests of the real binary, with a file for each feature.
 
+mod card_facts;
 mod cards;
 mod check;
 mod follow;

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 /// Where a fact comes from. A card's template reads `log.batch_size` for that fact of [`Origin::Log`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Origin {
     /// The traceback: which package raised, which called it, in which phase.
     Frames,
@@ -22,7 +23,7 @@ pub(crate) enum Origin {
     Probe,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Facts(BTreeMap<Origin, Map<String, Value>>);
 
 impl Origin {
@@ -50,6 +51,17 @@ impl Facts {
             Ok(value) => {
                 self.0.entry(origin).or_default().insert(name.to_owned(), value);
             }
+        }
+    }
+
+    pub(crate) fn get(&self, origin: Origin, name: &str) -> Option<&Value> {
+        self.0.get(&origin)?.get(name)
+    }
+
+    /// Where both know a fact, `other`'s value is kept.
+    pub(crate) fn extend(&mut self, other: Self) {
+        for (origin, facts) in other.0 {
+            self.0.entry(origin).or_default().extend(facts);
         }
     }
 

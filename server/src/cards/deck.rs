@@ -1,17 +1,16 @@
-//! All the cards in force, and the choice of one for a message.
+//! All the cards in force, and the index that finds their signatures in a message.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
-use super::card::{Card, Role, Severity};
+use super::card::Card;
 use super::ecosystem::ecosystem;
 use super::reading::Reading;
 use super::signature::Signature;
 use super::similar::SimilarityIndex;
-use crate::log::{Kind, Message, Phrases, Signs, Surroundings, Vocabulary};
+use crate::log::{Phrases, Signs, Vocabulary};
 
 pub(crate) struct Deck {
     /// A team's own cards come first.
@@ -28,6 +27,8 @@ pub(crate) type Values = BTreeMap<String, String>;
 #[derive(Clone, Debug)]
 pub(crate) struct Match {
     pub(crate) card: Arc<Card>,
+    /// The id of the card whose advice `card` now has, if it was refined.
+    pub(crate) refinement: Option<String>,
     pub(crate) values: Values,
     /// Which of the message's lines the signature starts and ends on.
     pub(crate) first_line: usize,
@@ -73,46 +74,13 @@ impl Deck {
         cited.into_iter().map(|(_, thread)| thread).collect()
     }
 
-    /// The card whose signature fits the message best.
-    pub(crate) fn select(&self, message: &Message, surroundings: Surroundings) -> Option<Match> {
-        let lines: Vec<&str> = message.lines.iter().map(|line| line.text.as_str()).collect();
-        let lead = if message.kind == Kind::BareLine { message.lead.as_str() } else { "" };
-        let readings = Reading::all(lead, &lines);
-        let best_of_each = readings.iter().filter_map(|reading| {
-            let candidates = self.candidates(reading).filter_map(|(index, signature)| {
-                let captures = signature.pattern.regex()?.captures(&reading.text)?;
-                let (card, found) = (&self.cards[index], captures.get_match());
-                let line = reading.line_at(found.start());
-                // A line that may be no part of the message cannot turn an error into a mere warning.
-                let is_stray = line >= message.certain_lines
-                    && (card.severity != Severity::Error || message.kind == Kind::Warning);
-                let holds = !is_stray && conditions_hold(signature, message, reading, surroundings);
-                let is_own = index < self.own_cards;
-                let rank =
-                    (is_own, card.role != Role::Wrapper, card.priority, Reverse(card.role), Reverse(line));
-                holds.then_some((rank, found.len(), card, signature, captures))
-            });
-            let (rank, _, card, signature, captures) =
-                candidates.max_by_key(|&(rank, length, ..)| (rank, length))?;
-            let found = captures.get_match();
-            let matched = Match {
-                card: card.clone(),
-                values: values(card, signature, &reading.text),
-                first_line: reading.line_at(found.start()),
-                last_line: reading.line_at(found.end().saturating_sub(1)),
-                joint: reading.joint,
-                before: reading.original_before(found.start(), &lines).to_owned(),
-            };
-            Some((rank, matched))
-        });
-        best_of_each
-            .rev()
-            .max_by_key(|(rank, matched)| (*rank, matched.values.len()))
-            .map(|(_, matched)| matched)
+    /// Whether the card is a team's own.
+    pub(super) fn is_own(&self, card: &Card) -> bool {
+        self.cards[..self.own_cards].iter().any(|own| std::ptr::eq(&**own, card))
     }
 
-    /// The signatures whose fixed text is in the reading, each with its card's index.
-    fn candidates(&self, reading: &Reading) -> impl Iterator<Item = (usize, &Signature)> {
+    /// The signatures whose fixed text is in the reading, each with its card.
+    pub(super) fn candidates(&self, reading: &Reading) -> impl Iterator<Item = (&Arc<Card>, &Signature)> {
         let anchors = self.anchors.get_or_init(|| {
             // An automaton over the anchors' first bytes is built in a fifth of the time.
             let starts =
@@ -129,7 +97,9 @@ impl Deck {
             self.cards[card].signatures[signature].anchors.iter().any(is_here).then_some((card, signature))
         });
         let owners: BTreeSet<_> = whole.collect();
-        owners.into_iter().map(|(card, signature)| (card, &self.cards[card].signatures[signature]))
+        owners
+            .into_iter()
+            .map(|(card, signature)| (&self.cards[card], &self.cards[card].signatures[signature]))
     }
 }
 
@@ -158,33 +128,4 @@ fn all_anchors(cards: &[Arc<Card>]) -> impl Iterator<Item = (&str, (usize, usize
             signature.anchors.iter().map(move |anchor| (anchor.as_str(), (card_index, index)))
         })
     })
-}
-
-fn conditions_hold(
-    signature: &Signature,
-    message: &Message,
-    reading: &Reading,
-    surroundings: Surroundings,
-) -> bool {
-    let mut frames = (message.frames.iter())
-        .map(|frame| format!("{} in {}: {}", frame.path.replace('\\', "/"), frame.function, frame.code));
-    (!signature.generic || surroundings == Surroundings::PyTorch)
-        && !signature.unless.as_ref().is_some_and(|unless| unless.is_match(&reading.text))
-        && signature.traceback.as_ref().is_none_or(|traceback| frames.any(|frame| traceback.is_match(&frame)))
-}
-
-/// The first pattern to capture a name gives its value.
-fn values(card: &Card, signature: &Signature, text: &str) -> Values {
-    let mut values = Values::new();
-    for regex in
-        std::iter::once(&signature.pattern).chain(&card.extract).filter_map(|pattern| pattern.regex())
-    {
-        let Some(captures) = regex.captures(text) else { continue };
-        for name in regex.capture_names().flatten() {
-            if let Some(value) = captures.name(name) {
-                values.entry(name.to_owned()).or_insert_with(|| value.as_str().to_owned());
-            }
-        }
-    }
-    values
 }

@@ -1,7 +1,12 @@
-//! The arithmetic that a card's template can ask for.
+//! The arithmetic and the comparisons that a card's template can ask for.
 
+use std::cmp::Ordering;
+
+use minijinja::value::ValueKind;
 use minijinja::{Environment, Error, ErrorKind, Value};
+use pep440_rs::Version;
 
+use crate::base::markdown::clipped;
 use crate::base::pattern::pattern;
 
 const UNITS: [&str; 7] = ["bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
@@ -12,6 +17,9 @@ const SIGNALS: [&str; 15] = [
     "ALRM", "TERM",
 ];
 
+/// MiniJinja cannot charge fuel for the work of a filter, so a filter reads only this much of a text.
+const MAX_TEXT_CHARACTERS: usize = 2000;
+
 pub(super) fn register(environment: &mut Environment) {
     environment.add_filter("bytes", bytes);
     environment.add_filter("size", size);
@@ -21,11 +29,32 @@ pub(super) fn register(environment: &mut Environment) {
     environment.add_filter("signal", signal);
     environment
         .add_filter("cuda_version", |version: i64| format!("{}.{}", version / 1000, version % 1000 / 10));
+    environment.add_test("older_than", |one: &Value, other: &Value| {
+        compare_releases(one, other).is_some_and(Ordering::is_lt)
+    });
+    environment.add_test("at_least", |one: &Value, other: &Value| {
+        compare_releases(one, other).is_some_and(Ordering::is_ge)
+    });
+}
+
+/// A text or a number, as text. Anything else is empty.
+fn short_text(value: &Value) -> String {
+    match value.as_str() {
+        Some(text) => clipped(text, MAX_TEXT_CHARACTERS),
+        None if value.is_number() => value.to_string(),
+        None => String::new(),
+    }
+}
+
+/// A nightly build or a release candidate counts as its release. `None` if either is no version.
+fn compare_releases(one: &Value, other: &Value) -> Option<Ordering> {
+    let release = |value| Some(short_text(value).parse::<Version>().ok()?.only_release());
+    Some(release(one)?.cmp(&release(other)?))
 }
 
 /// PyTorch means powers of 1024 whether it prints GiB or GB.
 fn bytes(amount: &Value) -> Result<i128, Error> {
-    let text = amount.to_string();
+    let text = short_text(amount);
     let parts = pattern!(r"^\s*(\d+(?:\.\d+)?)\s*([KMGTPE]?)").captures(&text);
     let parts =
         parts.ok_or_else(|| Error::new(ErrorKind::InvalidOperation, format!("{text:?} is no size")))?;
@@ -39,11 +68,13 @@ fn size(bytes: f64) -> String {
     format!("{:.decimals$} {}", bytes / 1024_f64.powi(power as i32), UNITS[power])
 }
 
-fn numbers(text: &Value) -> Vec<i64> {
-    pattern!(r"-?\d+")
-        .find_iter(&text.to_string())
-        .filter_map(|number| number.as_str().parse().ok())
-        .collect()
+fn numbers(value: &Value) -> Vec<i64> {
+    if value.kind() == ValueKind::Seq {
+        let items = value.try_iter().into_iter().flatten().take(MAX_TEXT_CHARACTERS);
+        return items.filter_map(|item| short_text(&item).parse().ok()).collect();
+    }
+    let text = short_text(value);
+    pattern!(r"-?\d+").find_iter(&text).filter_map(|number| number.as_str().parse().ok()).collect()
 }
 
 fn product(factors: Vec<i64>) -> Result<i64, Error> {

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::card::{Card, OutsideThread, Role, Severity};
+use super::card::{Card, OutsideThread, Role, Scene, Severity};
 use super::signature::{self, LazyPattern, Signature};
 
 const FENCE: &str = "+++";
@@ -26,10 +26,12 @@ struct FrontMatter {
     priority: i32,
     asynchronous: bool,
     explains: Vec<String>,
+    refines: Vec<String>,
+    when: Option<String>,
     signatures: Vec<Spanned<toml::Value>>,
     extract: Vec<Spanned<String>>,
-    examples: Vec<String>,
-    near_misses: Vec<String>,
+    examples: Vec<Spanned<toml::Value>>,
+    near_misses: Vec<Spanned<toml::Value>>,
     symptoms: Vec<String>,
     solved_threads: Vec<u64>,
     other_threads: Vec<u64>,
@@ -43,6 +45,7 @@ struct WrittenSignature {
     pattern: String,
     traceback: Option<String>,
     unless: Option<String>,
+    when: Option<String>,
     #[serde(default)]
     generic: bool,
 }
@@ -76,6 +79,10 @@ pub(crate) fn parse(id: &str, file: &str) -> Result<Card, CardError> {
         check_outside_thread(thread.get_ref())
             .map_err(|message| error_at(start + thread.span().start, &message))?;
     }
+    let read_all =
+        |written| read_scenes(written).map_err(|(offset, message)| error_at(start + offset, &message));
+    let (examples, examples_with_facts) = read_all(written.examples)?;
+    let (near_misses, near_misses_with_facts) = read_all(written.near_misses)?;
     let signatures = written.signatures.into_iter().map(|value| {
         let offset = start + value.span().start;
         read_signature(value.into_inner()).map_err(|message| error_at(offset, &message))
@@ -86,16 +93,20 @@ pub(crate) fn parse(id: &str, file: &str) -> Result<Card, CardError> {
     });
     Ok(Card {
         id: id.to_owned(),
-        title: written.title,
+        title: written.title.replace(char::is_control, " "),
         severity: written.severity,
         role: written.role,
         priority: written.priority,
         asynchronous: written.asynchronous,
         explains: written.explains,
+        refines: written.refines,
+        when: written.when,
         signatures: signatures.collect::<Result<_, _>>()?,
         extract: extract.collect::<Result<_, _>>()?,
-        examples: written.examples,
-        near_misses: written.near_misses,
+        examples,
+        near_misses,
+        examples_with_facts,
+        near_misses_with_facts,
         symptoms: written.symptoms,
         solved_threads: written.solved_threads,
         other_threads: written.other_threads,
@@ -123,6 +134,22 @@ fn check_outside_thread(thread: &OutsideThread) -> Result<(), String> {
     Ok(())
 }
 
+/// The plain pieces of log, and those with facts. An error has its offset.
+fn read_scenes(written: Vec<Spanned<toml::Value>>) -> Result<(Vec<String>, Vec<Scene>), (usize, String)> {
+    let mut logs = Vec::new();
+    let mut scenes = Vec::new();
+    for value in written {
+        let offset = value.span().start;
+        match value.into_inner() {
+            toml::Value::String(log) => logs.push(log),
+            table => scenes.push(
+                table.try_into().map_err(|error: toml::de::Error| (offset, error.message().to_owned()))?,
+            ),
+        }
+    }
+    Ok((logs, scenes))
+}
+
 fn read_signature(value: toml::Value) -> Result<Signature, String> {
     let written = match value {
         toml::Value::String(pattern) => WrittenSignature { pattern, ..Default::default() },
@@ -136,6 +163,7 @@ fn read_signature(value: toml::Value) -> Result<Signature, String> {
         anchors: signature::anchors(&syntax).ok_or("a signature needs fixed text that every match holds")?,
         traceback: condition(written.traceback).transpose()?,
         unless: condition(written.unless).transpose()?,
+        when: written.when,
         generic: written.generic,
     })
 }

@@ -3,16 +3,21 @@
 //! The build script also compiles [`card`], [`format`] and [`signature`], so they use nothing else.
 
 mod card;
+mod changes;
+mod condition;
 mod deck;
 mod ecosystem;
 mod filters;
 mod format;
+mod markup;
 mod reading;
+mod selection;
 mod signature;
 mod similar;
 mod template;
 
-pub(crate) use card::{Card, OutsideThread, Role, Severity};
+pub(crate) use card::{Card, OutsideThread, Role, Scene, Severity};
+pub(crate) use condition::condition_mistakes;
 pub(crate) use deck::{Deck, Match, Values};
 pub(crate) use ecosystem::{Kinship, ecosystem};
 pub(crate) use format::{CardError, parse};

@@ -10,17 +10,18 @@ use crate::base::pattern;
 
 const SHORTEST_ANCHOR: usize = 3;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Signature {
     pub(crate) pattern: LazyPattern,
     /// Every match holds one of these.
     pub(crate) anchors: Vec<String>,
     pub(crate) traceback: Option<LazyPattern>,
     pub(crate) unless: Option<LazyPattern>,
+    pub(crate) when: Option<String>,
     pub(crate) generic: bool,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct LazyPattern {
     pub(crate) source: String,
     #[serde(skip)]

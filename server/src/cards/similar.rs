@@ -130,9 +130,15 @@ impl SimilarityIndex {
 /// sets it apart from a more general card.
 fn is_by_wording(card: &Card, example: &str) -> bool {
     let decides = |signature: &Signature| {
-        signature.traceback.is_none() && !signature.generic && signature.pattern.is_match(example)
+        signature.traceback.is_none()
+            && signature.when.is_none()
+            && !signature.generic
+            && signature.pattern.is_match(example)
     };
-    card.role != Role::Wrapper && card.priority <= 0 && card.signatures.iter().any(decides)
+    card.role != Role::Wrapper
+        && card.when.is_none()
+        && card.priority <= 0
+        && card.signatures.iter().any(decides)
 }
 
 /// A signature that fits a message without a card had a condition that did not hold.

@@ -6,7 +6,7 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, UndefinedBehavior, Value};
 use serde_json::Value as Json;
 
-use super::filters;
+use super::{changes, filters, markup};
 use crate::base::facts::{Facts, Origin};
 use crate::base::markdown;
 use crate::base::pattern::pattern;
@@ -16,14 +16,19 @@ use crate::cards::{Card, CardError, Values};
 const VALUE_START: char = '\u{e000}';
 const VALUE_END: char = '\u{e001}';
 const MAX_VALUE_CHARACTERS: usize = 160;
+/// Bounds the time and memory of one rendering, to about this many instructions or 64 bytes for each.
+const FUEL: u64 = 50_000;
+const MAX_ADVICE_BYTES: usize = 32 << 10;
 
-static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
+pub(super) static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
     let mut environment = Environment::new();
     let syntax = SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build();
     environment.set_syntax(syntax.expect("the default delimiters"));
+    environment.set_fuel(Some(FUEL));
     environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
     environment.set_formatter(|output, _, value| Ok(write!(output, "{VALUE_START}{value}{VALUE_END}")?));
     filters::register(&mut environment);
+    changes::register(&mut environment);
     environment
 });
 
@@ -44,11 +49,16 @@ pub(crate) fn fill(card: &Card, values: &Values, facts: &Facts) -> Result<String
                 .detail()
                 .map_or_else(|| error.kind().to_string(), |detail| format!("{}: {detail}", error.kind())),
         })?;
-    Ok(pattern!(r"\n{3,}").replace_all(place_values(&filled, &card.body).trim(), "\n\n").into_owned())
+    if filled.len() > MAX_ADVICE_BYTES {
+        let message = format!("the advice is over {} KiB", MAX_ADVICE_BYTES >> 10);
+        return Err(CardError { line: card.body_line, message });
+    }
+    let placed = place_values(&filled, &card.body);
+    Ok(markup::defused(&pattern!(r"\n{3,}").replace_all(placed.trim(), "\n\n")))
 }
 
 /// A name that the card captures is the card's alone, even where this message gives it no value.
-fn variables(card: &Card, values: &Values, facts: &Facts) -> Value {
+pub(super) fn variables(card: &Card, values: &Values, facts: &Facts) -> Value {
     let mut variables = Vec::new();
     for origin in Origin::ALL.into_iter().filter(|origin| !card.captures(origin.variable())) {
         let known = facts.of(origin).map(|(name, fact)| (name.as_str(), from_fact(fact)));

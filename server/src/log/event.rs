@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::passages::Passages;
 use crate::base::position::{ByteOffset, LineNumber, Position, Span};
 
 /// Everything of note in a log, in order.
@@ -13,6 +14,8 @@ pub(crate) struct Log {
     pub(crate) length: ByteOffset,
     /// One sentence for each limit that was reached.
     pub(crate) notices: Vec<String>,
+    /// Empty if there are no entries.
+    pub(crate) passages: Passages,
 }
 
 #[derive(Clone, Debug, PartialEq)]

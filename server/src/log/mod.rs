@@ -18,6 +18,7 @@ mod line;
 mod message;
 mod opening;
 mod parse;
+mod passages;
 mod phrases;
 mod prefix;
 mod prefixed_line;

@@ -72,13 +72,16 @@ impl Reader {
         let sieve = Sieve { vocabulary, prospect: Prospect::MayHavePhrase };
         let end = self.cutter.finish(sieve, &mut recorder(&mut self.journal, &self.first_bytes, vocabulary));
         let notices = overlong.into_iter().chain(self.journal.notice()).collect();
-        Log { entries: self.journal.entries, last_line: end.line, length: end.offset, notices }
+        let passages =
+            if self.journal.entries.is_empty() { Default::default() } else { self.journal.passages };
+        Log { entries: self.journal.entries, passages, last_line: end.line, length: end.offset, notices }
     }
 
     fn feed_text(&mut self, text: &[u8], prospect: Prospect) {
         // No excerpt ends before this much has arrived, so each sees the same opening.
         let missing = CONTEXT_BYTES - self.first_bytes.len();
         self.first_bytes.extend(text.iter().take(missing));
+        self.journal.passages.keep_opening(text);
         let vocabulary = &*self.vocabulary;
         let sieve = Sieve { vocabulary, prospect };
         self.cutter.feed(text, sieve, &mut recorder(&mut self.journal, &self.first_bytes, vocabulary));
@@ -88,6 +91,8 @@ impl Reader {
 fn recorder(journal: &mut Journal, first_bytes: &[u8], vocabulary: &dyn Vocabulary) -> impl FnMut(Excerpt) {
     move |excerpt| {
         let opening = Excerpt { text: first_bytes, start: Position::START };
-        parse::entries(&excerpt, &opening, vocabulary).into_iter().for_each(|entry| journal.add(entry));
+        let entries = parse::entries(&excerpt, &opening, vocabulary);
+        journal.passages.keep_around(&entries, &excerpt);
+        entries.into_iter().for_each(|entry| journal.add(entry));
     }
 }

@@ -3,6 +3,7 @@
 //! [`suspect`] judges each event alone, [`runs`] divides them into runs, [`incident`] picks each cause and
 //! folds the rest under it, and [`job`] does the same across files.
 
+mod evidence;
 mod frames;
 mod incident;
 mod job;
@@ -33,6 +34,7 @@ pub(crate) struct Failure {
     pub(crate) message: String,
     pub(crate) matched: Option<Match>,
     pub(crate) facts: Facts,
+    wording: evidence::Wording,
     role: Role,
     /// PyTorch or a GPU had a part in it, or it brought down a job.
     is_ours: bool,
@@ -102,7 +104,8 @@ fn failures_of_one_log(log: &Log, index: usize, deck: &Deck) -> Vec<Failure> {
             failures.push(failure);
         }
     }
-
+    evidence::add_log_facts(&mut failures, log);
+    failures.iter_mut().for_each(|failure| failure.reconsider(deck));
     failures
 }
 
@@ -124,7 +127,8 @@ fn describe(case: &Case, log: &Log, index: usize, deck: &Deck) -> Failure {
         span: cause.span(),
         message: cause.headline(),
         matched: cause.matched.clone().or_else(|| cause.wrappers_card(deck)),
-        facts: Facts::default(),
+        facts: evidence::facts_of_case(case),
+        wording: evidence::Wording::of(cause),
         role: cause.role,
         is_ours: case.is_ours(),
         severity: case.members().map(|member| member.severity()).min().unwrap_or_default().max(floor),

@@ -1,6 +1,6 @@
 //! Judges one event on its own: which message of its chain matters, its card, and how much it explains.
 
-use super::frames;
+use super::{evidence, frames};
 use crate::base::pattern::pattern;
 use crate::cards::{Deck, Match, Role, Severity, ecosystem};
 use crate::log::{self, Chaining, Event, Frame, Kind, Message, Span, Surroundings};
@@ -21,7 +21,7 @@ impl<'a> Suspect<'a> {
     /// `None` for what is no trouble at all: an unknown warning, or a sentence that mentions an error.
     pub(super) fn new(event: &'a Event, deck: &Deck) -> Option<Self> {
         let mut chain = event.chain.iter().map(|message| {
-            let matched = deck.select(message, event.surroundings);
+            let matched = deck.select(message, event.surroundings, &evidence::frame_facts(event, message));
             let role =
                 matched.as_ref().map_or_else(|| role_without_card(message), |matched| matched.card.role);
             Self { event, message, matched, role, is_outlived: false }
@@ -219,7 +219,8 @@ impl<'a> Suspect<'a> {
         let position = self.event.chain.iter().position(|message| std::ptr::eq(message, self.message))?;
         let wrapper =
             self.event.chain[..position].last().filter(|_| self.message.chaining == Chaining::Original)?;
-        let mut matched = deck.select(wrapper, Surroundings::PyTorch)?;
+        let mut matched =
+            deck.select(wrapper, Surroundings::PyTorch, &evidence::frame_facts(self.event, wrapper))?;
         matched.values.insert("original".to_owned(), self.message.head().to_owned());
         Some(matched)
     }

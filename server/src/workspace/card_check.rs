@@ -4,62 +4,128 @@ use std::sync::Arc;
 
 use crate::base::facts::Facts;
 use crate::base::markdown;
-use crate::cards::{Card, CardError, Deck, Match, Severity, Values};
+use crate::cards::{self, Card, CardError, Deck, Match, Scene, Severity, Values};
 use crate::log::Reader;
 use crate::triage::{self, Failure};
 
 /// Leaves room on one screen for the source line, the links and a forum answer.
 const MAX_BODY_CHARACTERS: usize = 1700;
 
+/// What a card's advice is written with.
+#[derive(Default)]
+struct Material {
+    values: Values,
+    facts: Facts,
+}
+
 pub(crate) fn mistakes(card: &Card, deck: &Arc<Deck>) -> Vec<CardError> {
-    let mut mistakes = Vec::new();
-    let mut complain = |message| mistakes.push(CardError { line: 1, message });
-    let quote = |text: &str| format!("{:?}", markdown::clipped(text.trim(), 90));
-    let mut value_sets = vec![Values::new()];
-    if card.examples.is_empty() && !card.signatures.is_empty() {
-        complain("a card with signatures needs an example".to_owned());
+    let mut complaints = Vec::new();
+    let mut materials = vec![Material::default()];
+    let examples = scenes(&card.examples, &card.examples_with_facts);
+    if examples.is_empty() && !card.signatures.is_empty() {
+        complaints.push("a card with signatures needs an example".to_owned());
+    } else if examples.is_empty() && (card.when.is_some() || !card.refines.is_empty()) {
+        complaints.push("a card that facts select needs an example".to_owned());
     }
-    for unknown in card.explains.iter().filter(|id| deck.get(id).is_none()) {
-        complain(format!("it explains {unknown:?}, which is no card's id"));
+    for (verb, ids) in [("explains", &card.explains), ("refines", &card.refines)] {
+        for unknown in ids.iter().filter(|id| deck.get(id).is_none()) {
+            complaints.push(format!("it {verb} {unknown:?}, which is no card's id"));
+        }
     }
-    for example in &card.examples {
-        let failures = failures(example, deck);
-        let selected: Vec<&str> = failures.iter().map(card_id).collect();
-        match failures
-            .iter()
-            .min_by_key(|failure| failure.severity)
-            .and_then(|failure| failure.matched.as_ref())
-        {
-            Some(matched) if matched.card.id == card.id && is_alone(&failures) => {
-                value_sets.push(matched.values.clone())
+    for example in &examples {
+        match try_example(card, example, deck) {
+            Ok(material) => materials.push(material),
+            Err(selected) => {
+                complaints.push(format!("the example {} selects {selected:?}", quote(example)));
+                complaints.extend(cards::condition_mistakes(card, &Values::new(), &example.facts));
             }
-            _ => complain(format!("the example {} selects {selected:?}", quote(example))),
         }
     }
-    for near_miss in &card.near_misses {
-        if failures(near_miss, deck).iter().any(|failure| card_id(failure) == card.id) {
-            complain(format!("the near miss {} selects this card", quote(near_miss)));
+    for near_miss in scenes(&card.near_misses, &card.near_misses_with_facts) {
+        if is_selected_at_all(card, &near_miss, deck) {
+            complaints.push(format!("the near miss {} selects this card", quote(&near_miss)));
         }
     }
-    mistakes.extend(value_sets.iter().filter_map(|values| {
-        match crate::cards::fill(card, values, &Facts::default()) {
-            Ok(body) if body.chars().count() > MAX_BODY_CHARACTERS => Some(CardError {
-                line: card.body_line,
-                message: format!("the advice is over {MAX_BODY_CHARACTERS} characters"),
-            }),
-            result => result.err(),
-        }
-    }));
+    for Material { values, facts } in &materials {
+        complaints.extend(cards::condition_mistakes(card, values, facts));
+    }
+    let mut mistakes: Vec<CardError> =
+        complaints.into_iter().map(|message| CardError { line: 1, message }).collect();
+    mistakes.extend(materials.iter().filter_map(|material| advice_mistake(card, material)));
     mistakes.dedup();
     mistakes
+}
+
+fn scenes(logs: &[String], with_facts: &[Scene]) -> Vec<Scene> {
+    let plain = logs.iter().map(|log| Scene { log: log.clone(), facts: Facts::default() });
+    plain.chain(with_facts.iter().cloned()).collect()
+}
+
+/// If the example does not select the card and it alone, the error has the ids that it does select.
+fn try_example(card: &Card, example: &Scene, deck: &Arc<Deck>) -> Result<Material, Vec<String>> {
+    if card.is_selected_by_facts() {
+        let selected: Vec<String> =
+            deck.matching_facts(&example.facts).iter().map(|card| card.id.clone()).collect();
+        if !selected.contains(&card.id) {
+            return Err(selected);
+        }
+        return Ok(Material { values: Values::new(), facts: example.facts.clone() });
+    }
+    let failures = failures_in(example, deck);
+    if let Some(worst) = failures.iter().min_by_key(|failure| failure.severity)
+        && let Some(matched) = &worst.matched
+        && is_of(matched, card)
+        && is_alone(&failures)
+    {
+        return Ok(Material { values: matched.values.clone(), facts: worst.facts.clone() });
+    }
+    Err(failures.iter().map(|failure| card_id(failure).to_owned()).collect())
+}
+
+fn is_selected_at_all(card: &Card, scene: &Scene, deck: &Arc<Deck>) -> bool {
+    if card.is_selected_by_facts() {
+        return try_example(card, scene, deck).is_ok();
+    }
+    failures_in(scene, deck).iter().flat_map(|failure| &failure.matched).any(|matched| is_of(matched, card))
+}
+
+fn advice_mistake(card: &Card, material: &Material) -> Option<CardError> {
+    match cards::fill(card, &material.values, &material.facts) {
+        Ok(body) if body.chars().count() > MAX_BODY_CHARACTERS => Some(CardError {
+            line: card.body_line,
+            message: format!("the advice is over {MAX_BODY_CHARACTERS} characters"),
+        }),
+        result => result.err(),
+    }
+}
+
+/// The end of a traceback tells it from the card's other examples.
+fn quote(scene: &Scene) -> String {
+    let text = match scene.log.trim().lines().last() {
+        Some(last_line) => last_line.to_owned(),
+        None => serde_json::to_string(&scene.facts).unwrap_or_default(),
+    };
+    format!("{:?}", markdown::clipped(&text, 90))
+}
+
+fn is_of(matched: &Match, card: &Card) -> bool {
+    matched.card.id == card.id || matched.refinement.as_ref() == Some(&card.id)
+}
+
+fn failures_in(scene: &Scene, deck: &Arc<Deck>) -> Vec<Failure> {
+    let mut failures = failures(&scene.log, deck);
+    for failure in &mut failures {
+        failure.facts.extend(scene.facts.clone());
+        failure.reconsider(deck);
+    }
+    failures
 }
 
 /// How the card's first example matches it.
 pub(crate) fn first_example(card: &Card, deck: &Arc<Deck>) -> Option<(String, Match)> {
     let mut failures = failures(card.examples.first()?, deck).into_iter();
-    failures.find_map(|failure| {
-        Some((failure.message, failure.matched.filter(|matched| matched.card.id == card.id)?))
-    })
+    failures
+        .find_map(|failure| Some((failure.message, failure.matched.filter(|matched| is_of(matched, card))?)))
 }
 
 fn failures(text: &str, deck: &Arc<Deck>) -> Vec<Failure> {
@@ -73,7 +139,10 @@ fn is_alone(failures: &[Failure]) -> bool {
 }
 
 fn card_id(failure: &Failure) -> &str {
-    failure.matched.as_ref().map_or("no card", |matched| &matched.card.id)
+    failure
+        .matched
+        .as_ref()
+        .map_or("no card", |matched| matched.refinement.as_ref().unwrap_or(&matched.card.id))
 }
 
 #[cfg(test)]
