@@ -6,7 +6,7 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, UndefinedBehavior, Value};
 use serde_json::Value as Json;
 
-use super::{changes, filters, markup};
+use super::{changes, filters, markup, releases};
 use crate::base::facts::{Facts, Origin};
 use crate::base::markdown;
 use crate::base::pattern::pattern;
@@ -26,7 +26,10 @@ pub(super) static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
     environment.set_syntax(syntax.expect("the default delimiters"));
     environment.set_fuel(Some(FUEL));
     environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
-    environment.set_formatter(|output, _, value| Ok(write!(output, "{VALUE_START}{value}{VALUE_END}")?));
+    environment.set_formatter(|output, _, value| match value.downcast_object_ref::<releases::Verbatim>() {
+        Some(_) => Ok(write!(output, "{value}")?),
+        None => Ok(write!(output, "{VALUE_START}{value}{VALUE_END}")?),
+    });
     filters::register(&mut environment);
     changes::register(&mut environment);
     environment
@@ -60,6 +63,7 @@ pub(crate) fn fill(card: &Card, values: &Values, facts: &Facts) -> Result<String
 /// A name that the card captures is the card's alone, even where this message gives it no value.
 pub(super) fn variables(card: &Card, values: &Values, facts: &Facts) -> Value {
     let mut variables = Vec::new();
+    variables.extend(releases::functions().into_iter().filter(|(name, _)| !card.captures(name)));
     for origin in Origin::ALL.into_iter().filter(|origin| !card.captures(origin.variable())) {
         let known = facts.of(origin).map(|(name, fact)| (name.as_str(), from_fact(fact)));
         variables.push((origin.variable(), Value::from_pairs(known)));
