@@ -39,6 +39,21 @@ pub(crate) struct Match {
     pub(crate) before: String,
 }
 
+impl Match {
+    /// For a finding that rests on many lines, and so on no one signature.
+    pub(crate) fn without_signature(card: Arc<Card>, values: Values) -> Self {
+        Self {
+            card,
+            refinement: None,
+            values,
+            first_line: 0,
+            last_line: 0,
+            joint: " ",
+            before: String::new(),
+        }
+    }
+}
+
 struct Anchors {
     searcher: AhoCorasick,
     /// The card and signature of each of the searcher's patterns.

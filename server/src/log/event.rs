@@ -3,13 +3,17 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::loss_watch::BadLoss;
 use super::passages::Passages;
+use super::stall::Stall;
 use crate::base::position::{ByteOffset, LineNumber, Position, Span};
 
 /// Everything of note in a log, in order.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Log {
     pub(crate) entries: Vec<Entry>,
+    pub(crate) bad_losses: Vec<BadLoss>,
+    pub(crate) stall: Stall,
     pub(crate) last_line: LineNumber,
     pub(crate) length: ByteOffset,
     /// One sentence for each limit that was reached.
@@ -132,6 +136,17 @@ impl Event {
 }
 
 impl Message {
+    pub(crate) fn bare_line(text: &str, span: Span) -> Self {
+        Self {
+            kind: Kind::BareLine,
+            chaining: Chaining::First,
+            lead: String::new(),
+            lines: vec![MessageLine { text: text.to_owned(), span }],
+            certain_lines: 1,
+            frames: Vec::new(),
+        }
+    }
+
     pub(crate) fn head(&self) -> &str {
         &self.lines[0].text
     }

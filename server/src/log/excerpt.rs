@@ -57,15 +57,30 @@ impl Cutter {
                 }
                 self.search_to(self.buffer.len(), sieve, emit);
             }
-            self.forget_the_past();
         }
     }
 
-    /// Ends the text, and returns where it ends.
-    pub(super) fn finish(mut self, sieve: Sieve, emit: &mut dyn FnMut(Excerpt)) -> Position {
+    /// Ends the text, and returns all of it that has not been forgotten.
+    pub(super) fn finish(&mut self, sieve: Sieve, emit: &mut dyn FnMut(Excerpt)) -> Excerpt<'_> {
         self.search_to(self.buffer.len(), sieve, emit);
         self.close_at(self.buffer.len(), emit);
-        self.position(self.buffer.len())
+        Excerpt { text: &self.buffer, start: self.base }
+    }
+
+    /// The text that is still held, as far as no further excerpt can include it.
+    pub(super) fn settled(&self) -> Excerpt<'_> {
+        let context = self.searched.saturating_sub(CONTEXT_BYTES + 1);
+        let length = self.open.as_ref().map_or(context, |open| open.start.min(context));
+        Excerpt { text: &self.buffer[..length], start: self.base }
+    }
+
+    /// Drops the first `length` bytes of the settled text.
+    pub(super) fn forget(&mut self, length: usize) {
+        self.base = self.position(length);
+        self.buffer.drain(..length);
+        self.searched -= length;
+        self.spent = self.spent.saturating_sub(length);
+        self.open = self.open.take().map(|open| open.start - length..open.end - length);
     }
 
     fn search_to(&mut self, end: usize, sieve: Sieve, emit: &mut dyn FnMut(Excerpt)) {
@@ -116,19 +131,6 @@ impl Cutter {
             self.spent = last_whole_line.filter(is_near).map_or(open.end, |edge| open.start + edge);
         }
         emit(Excerpt { text: &self.buffer[open.start..self.spent], start: self.position(open.start) });
-    }
-
-    fn forget_the_past(&mut self) {
-        let context = self.searched.saturating_sub(CONTEXT_BYTES + 1);
-        let unneeded = self.open.as_ref().map_or(context, |open| open.start.min(context));
-        if unneeded < CONTEXT_BYTES {
-            return;
-        }
-        self.base = self.position(unneeded);
-        self.buffer.drain(..unneeded);
-        self.searched -= unneeded;
-        self.spent = self.spent.saturating_sub(unneeded);
-        self.open = self.open.take().map(|open| open.start - unneeded..open.end - unneeded);
     }
 
     fn position(&self, index: usize) -> Position {

@@ -5,7 +5,6 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use super::event::{Entry, Event, Kind};
-use super::passages::Passages;
 
 const MAX_ENTRIES: usize = 4000;
 const MAX_REPEATS_KEPT: usize = 200;
@@ -13,7 +12,6 @@ const MAX_REPEATS_KEPT: usize = 200;
 #[derive(Clone, Default)]
 pub(super) struct Journal {
     pub(super) entries: Vec<Entry>,
-    pub(super) passages: Passages,
     /// The entries of the current run, by fingerprint.
     seen: HashMap<u64, usize>,
     dropped: usize,

@@ -1,7 +1,7 @@
 //! Recognises the lines that give a log its structure, wherever on the line they start.
 
 use super::event::{Chaining, Frame};
-use super::sieve;
+use super::keywords::KEYWORDS;
 use crate::base::pattern::pattern;
 
 #[derive(Debug, PartialEq)]
@@ -37,7 +37,7 @@ pub(super) enum Landmark {
 
 /// The first landmark on the line.
 pub(super) fn find(text: &str) -> Option<Landmark> {
-    if !sieve::has_keyword(text) {
+    if !KEYWORDS.is_match(text) {
         return None;
     }
     let finders: [(&[&str], Finder); 7] = [

@@ -1,9 +1,10 @@
 //! Bytes to events. Does no I/O and knows no card.
 //!
 //! - [`reader`] takes bytes, [`decode`]s them and hands them to [`excerpt`], which keeps only the text
-//!   around the lines that [`sieve`] picks.
+//!   around the lines that [`sieve`] picks by their [`keywords`] and [`phrases`].
 //! - [`parse`] turns an excerpt into [`line`]s, undoing [`json`], [`wrap`]s and [`prefix`]es.
 //! - An [`assembler`] for each process makes events of its [`landmark`]s, and [`journal`] keeps them.
+//! - The [`record`] also holds what [`loss_watch`] learns from healthy lines, and the ranks' last [`stall`].
 
 mod assembler;
 mod caught;
@@ -12,9 +13,12 @@ mod event;
 mod excerpt;
 mod journal;
 mod json;
+mod keywords;
 mod label;
 mod landmark;
 mod line;
+mod loss_line;
+mod loss_watch;
 mod message;
 mod opening;
 mod parse;
@@ -22,9 +26,12 @@ mod passages;
 mod phrases;
 mod prefix;
 mod prefixed_line;
+mod progress;
 mod reader;
+mod record;
 mod sieve;
 mod signs;
+mod stall;
 mod traceback;
 mod wrap;
 
@@ -35,9 +42,12 @@ pub(crate) use crate::base::position::{LineNumber, Position, Span};
 pub(crate) use event::{Chaining, Entry, Event, Frame, Kind, Log, Message, RunSign, Surroundings};
 pub(crate) use label::{Level, level};
 pub(crate) use landmark::reports_an_interrupt;
+pub(crate) use loss_line::LossFault;
+pub(crate) use loss_watch::{BadLoss, History};
 pub(crate) use phrases::Phrases;
 pub(crate) use reader::Reader;
 pub(crate) use signs::Signs;
+pub(crate) use stall::{Wait, WaitEnd};
 
 use crate::base::pattern::pattern;
 

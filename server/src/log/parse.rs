@@ -13,12 +13,16 @@ use super::prefix::{self, WriterId};
 use super::prefixed_line::PrefixedLine;
 use super::signs::Words;
 use super::{Vocabulary, caught, label, landmark, message, wrap};
-use crate::base::position::LineNumber;
+use crate::base::position::{LineNumber, Position};
 
 const BARE_MESSAGE_LINES: usize = 6;
 
-/// `first_bytes` is how the log starts.
-pub(super) fn entries(excerpt: &Excerpt, first_bytes: &Excerpt, vocabulary: &dyn Vocabulary) -> Vec<Entry> {
+/// Each entry with where it starts. `first_bytes` is how the log starts.
+pub(super) fn entries(
+    excerpt: &Excerpt,
+    first_bytes: &Excerpt,
+    vocabulary: &dyn Vocabulary,
+) -> Vec<(Position, Entry)> {
     let lines = clean(excerpt);
     let prefixes = prefix::find_all(&lines);
     let printed: Vec<PrefixedLine> =
@@ -81,10 +85,10 @@ pub(super) fn entries(excerpt: &Excerpt, first_bytes: &Excerpt, vocabulary: &dyn
         Entry::RunStart(_) => (*start, None),
         Entry::Event(event) => (event.chain[0].lines[0].span.start, Some(event.ranks.first().copied())),
     });
-    entries.into_iter().map(|(_, entry)| entry).collect()
+    entries
 }
 
-fn clean<'a>(excerpt: &Excerpt<'a>) -> Vec<Line<'a>> {
+pub(super) fn clean<'a>(excerpt: &Excerpt<'a>) -> Vec<Line<'a>> {
     line::untangle(wrap::rejoin(line::split(excerpt)).into_iter().flat_map(line::unpack))
 }
 

@@ -26,7 +26,7 @@ struct Word {
 impl Phrases {
     /// Phrases shorter than 15 bytes are left out.
     pub(crate) fn new<'a>(phrases: impl IntoIterator<Item = &'a str>) -> Self {
-        let all = phrases.into_iter().chain(super::sieve::LONG_KEYWORDS).map(str::as_bytes);
+        let all = phrases.into_iter().chain(super::keywords::LONG_KEYWORDS).map(str::as_bytes);
         let mut windows: Vec<[u8; WINDOW]> = all
             .flat_map(|text| [text.first_chunk(), text.get(WINDOW..).and_then(<[u8]>::last_chunk)])
             .flatten()

@@ -1,11 +1,9 @@
 //! Decides which lines are worth decoding. Nearly all are not, and cost only a search through bytes.
 
 use std::ops::Range;
-use std::sync::LazyLock;
-
-use aho_corasick::{AhoCorasick, MatchKind};
 
 use super::Vocabulary;
+use super::keywords::KEYWORDS;
 use super::label;
 use super::landmark::{self, Landmark};
 use super::line::{self, Line, Segment};
@@ -19,49 +17,28 @@ pub(super) enum Interest {
     InsideTraceback,
 }
 
-/// Every line that [`landmark`] could recognise holds one of these. The search is twice as fast with at most
-/// 32 of them, each at least four bytes long.
-static KEYWORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    #[rustfmt::skip]
-    let keywords = [
-        "rror", "RROR", "xception", "Traceback", "arning:", "arning\x1b", "WARN", "\", line ", "ssertion",
-        "Killed", " killed ", "atal", "FATAL", "Abort", "Terminated", "alloc()", "free()", "zsh: ", "what():",
-        "exitcode", "exit code", "NVRM", "Interrupt", "--> ", "❱ ", "python", "torchrun", "deepspeed ", ".exc.",
-    ];
-    let mut builder = AhoCorasick::builder();
-    builder.match_kind(MatchKind::LeftmostFirst).build(keywords).expect("a small automaton")
-});
-
-/// Further signs, long enough to be found with the vocabulary's phrases at no extra cost.
-pub(super) const LONG_KEYWORDS: [&str; 4] =
-    ["Segmentation fault", "Illegal instruction", "terminate called", "=== FAILURES ==="];
-
 #[derive(Clone, Copy)]
 pub(super) struct Sieve<'a> {
     pub(super) vocabulary: &'a dyn Vocabulary,
-    pub(super) prospect: Prospect,
+    pub(super) phrase_search: PhraseSearch,
 }
 
-/// What is already known of a text.
+/// Whether a text must still be searched for the vocabulary's phrases.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Prospect {
-    MayHavePhrase,
-    HasNoPhrase,
-}
-
-pub(super) fn has_keyword(text: &str) -> bool {
-    KEYWORDS.is_match(text)
+pub(super) enum PhraseSearch {
+    Needed,
+    FoundNone,
 }
 
 /// The lines of note in `text`, which starts and ends at a line's edge. A carriage return ends a line here.
 pub(super) fn notable_lines<'a>(
     text: &'a [u8],
-    Sieve { vocabulary, prospect }: Sieve<'a>,
+    Sieve { vocabulary, phrase_search }: Sieve<'a>,
 ) -> impl Iterator<Item = (Range<usize>, Interest)> + 'a {
     let next_keyword = |from: usize| KEYWORDS.find(&text[from..]).map(|found| from + found.start());
     let next_phrase = |from: usize| vocabulary.phrases().find(&text[from..]).map(|at| from + at);
     let mut keyword = next_keyword(0);
-    let mut phrase = if prospect == Prospect::HasNoPhrase { None } else { next_phrase(0) };
+    let mut phrase = if phrase_search == PhraseSearch::FoundNone { None } else { next_phrase(0) };
     std::iter::from_fn(move || {
         loop {
             let hit = keyword.into_iter().chain(phrase).min()?;

@@ -63,6 +63,11 @@ pub(crate) fn job_of(path: &str) -> String {
     Place::of(path).job
 }
 
+/// The rank that a log's path shows to have written it.
+pub(super) fn rank_of(path: &str) -> Option<u32> {
+    Place::of(path).rank
+}
+
 /// Where a path gives no rank, the log's lines may. But two logs of rank 0 are two jobs.
 fn take_ranks_from_prefixes(places: &mut [Place], failures: &[Failure]) {
     let unranked = failures.iter().filter(|failure| places[failure.log].rank.is_none() && !failure.earlier);

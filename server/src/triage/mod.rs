@@ -3,10 +3,12 @@
 //! [`suspect`] judges each event alone, [`runs`] divides them into runs, [`incident`] picks each cause and
 //! folds the rest under it, and [`job`] does the same across files.
 
+mod collective;
 mod evidence;
 mod frames;
 mod incident;
 mod job;
+mod loss;
 mod runs;
 mod suspect;
 #[cfg(test)]
@@ -87,6 +89,7 @@ pub(crate) fn failures(logs: &[(&str, &Log)], deck: &Deck) -> Vec<Failure> {
         failures = job::fold_across_logs(failures, &logs.iter().map(|(path, _)| *path).collect::<Vec<_>>());
     }
     failures.retain(|failure| failure.is_ours);
+    collective::compare_ranks(&mut failures, logs, deck);
     failures.sort_by_key(|failure| (failure.log, failure.span.start));
     failures
 }
@@ -104,6 +107,7 @@ fn failures_of_one_log(log: &Log, index: usize, deck: &Deck) -> Vec<Failure> {
             failures.push(failure);
         }
     }
+    loss::add_bad_losses(&mut failures, log, index, deck);
     evidence::add_log_facts(&mut failures, log);
     failures.iter_mut().for_each(|failure| failure.reconsider(deck));
     failures

@@ -84,6 +84,8 @@ impl Followed {
 pub(crate) fn tells_more(log: &Log, before: &Log) -> bool {
     let is_unsettled = |entry: &Entry| matches!(entry, Entry::Event(event) if event.end().line.0 + SETTLED_LINES > before.last_line.0);
     log.entries != before.entries
+        || log.bad_losses != before.bad_losses
+        || log.stall != before.stall
         || log.notices != before.notices
         || (log.last_line != before.last_line && log.entries.iter().any(is_unsettled))
 }

@@ -18,7 +18,7 @@ use super::incident::Case;
 use super::suspect::Suspect;
 use crate::base::facts::Facts;
 use crate::cards::{Deck, Role};
-use crate::log::{Message, Surroundings};
+use crate::log::{Message, Span, Surroundings};
 
 /// What a card is selected by, kept so that it can be selected again.
 #[derive(Clone, Debug)]
@@ -30,6 +30,11 @@ pub(super) struct Wording {
 impl Wording {
     pub(super) fn of(cause: &Suspect) -> Self {
         Self { message: Arc::new(cause.message.clone()), surroundings: cause.event.surroundings }
+    }
+
+    /// For a finding that comes from comparing many lines, and stands on this one.
+    pub(super) fn of_line(text: &str, span: Span) -> Self {
+        Self { message: Arc::new(Message::bare_line(text, span)), surroundings: Surroundings::PyTorch }
     }
 }
 

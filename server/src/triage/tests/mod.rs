@@ -1,9 +1,11 @@
 //! Logs in, failures out. A new shape of log is a few lines in one of these files.
 
 mod causes;
+mod collectives;
 mod forms;
 mod jobs;
 mod limits;
+mod losses;
 mod quiet;
 mod runs;
 mod styles;
