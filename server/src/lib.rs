@@ -15,4 +15,7 @@ mod threads;
 mod triage;
 mod workspace;
 
-pub use cli::run_command_line;
+/// Runs the command that the process's arguments name.
+pub fn run_command_line() -> std::process::ExitCode {
+    cli::run(lsp::serve)
+}

@@ -15,6 +15,24 @@ pub(crate) struct Ecosystem {
     messages: Messages,
     pub(crate) exceptions: Exceptions,
     pub(super) signs: Signs,
+    pub(crate) commands: Commands,
+    pub(crate) reruns: Reruns,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Commands {
+    pub(crate) runners: Vec<String>,
+    pub(crate) tools: Vec<String>,
+    pub(crate) questions: Vec<String>,
+    pub(crate) viewers: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Reruns {
+    pub(crate) unnamed_logs: Vec<String>,
+    pub(crate) swept_settings: Vec<String>,
 }
 
 /// How a package is related to PyTorch.

@@ -9,11 +9,8 @@ use serde_json::{Value, json};
 
 use super::FOUND_AN_ERROR;
 use super::output::{self, BOLD, Format};
-use crate::base::markdown;
-use crate::cards::{Card, Deck};
-use crate::host::files;
-use crate::render;
-use crate::workspace::card_check;
+use crate::render::{self, markdown};
+use crate::workspace::{self, Card};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -52,19 +49,12 @@ pub(super) fn table(cards: &[&Card]) -> String {
 }
 
 fn check(folder: &Path, format: Format) -> Result<ExitCode> {
-    let mut problems = Vec::new();
-    let (paths, cards): (Vec<_>, Vec<_>) = files::read_cards(folder, &mut problems).into_iter().unzip();
-    let deck = Arc::new(Deck::new(cards));
-    for (path, card) in paths.iter().zip(deck.cards()) {
-        problems.extend(
-            card_check::mistakes(card, &deck).iter().map(|mistake| format!("{}:{mistake}", path.display())),
-        );
-    }
+    let workspace::CheckedCards { checked, problems } = workspace::check_cards(folder);
     match format {
-        Format::Json => output::print_json(&json!({ "checked": paths.len(), "problems": problems }))?,
+        Format::Json => output::print_json(&json!({ "checked": checked, "problems": problems }))?,
         Format::Text => {
             let lines: String = problems.iter().map(|problem| markdown::printable(problem) + "\n").collect();
-            output::print(&format!("{lines}Cards checked: {}. Problems: {}.", paths.len(), problems.len()))?;
+            output::print(&format!("{lines}Cards checked: {checked}. Problems: {}.", problems.len()))?;
         }
     }
     Ok(ExitCode::from(if problems.is_empty() { 0 } else { FOUND_AN_ERROR }))

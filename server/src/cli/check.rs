@@ -7,12 +7,13 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail};
 
 use super::output::{self, Format};
-use crate::host::files;
+use crate::base::position::{Position, Span};
 use crate::host::text_file::TextFile;
+use crate::host::walk;
 use crate::lint::{self, Pitfall};
 use crate::python::cells::Cells;
 use crate::python::notebook::Notebook;
-use crate::workspace::engine::{Diagnosis, Engine};
+use crate::workspace::{Diagnosis, Engine, Place};
 
 const STANDARD_INPUT: &str = "-";
 /// Fixes that touch each other wait for a later round. What is left after the last is reported.
@@ -35,13 +36,13 @@ pub(super) fn run(Arguments { paths, fix }: Arguments, format: Format) -> Result
     let engine = super::load_engine();
     let mut check = Check { engine: &engine, fix, diagnosis: Diagnosis::default(), fixable: 0, failed: 0 };
     paths.iter().for_each(|path| check.add(path));
-    if format == Format::Json || check.failed == 0 || !check.diagnosis.findings.is_empty() {
+    if format == Format::Json || check.failed == 0 || !check.diagnosis.diagnostics.is_empty() {
         output::print_diagnosis(&check.diagnosis, format)?;
     }
     if format == Format::Text && !fix && check.fixable > 0 {
         output::print(&format!("`--fix` can correct {}.", check.fixable))?;
     }
-    Ok(output::exit_code(&check.diagnosis.findings, check.failed))
+    Ok(output::exit_code(&check.diagnosis, check.failed))
 }
 
 struct Check<'a> {
@@ -59,7 +60,8 @@ impl Check<'_> {
             return self.note(result);
         }
         let is_python = |file: &PathBuf| ["py", "pyw", "ipynb"].iter().any(|it| has_extension(file, it));
-        let found: Vec<_> = files::walk(path).filter(|file| file.as_ref().map_or(true, is_python)).collect();
+        let found: Vec<_> =
+            walk::all_files(path).filter(|file| file.as_ref().map_or(true, is_python)).collect();
         if found.is_empty() {
             self.diagnosis.notices.push(format!("{}: no Python file or notebook here", path.display()));
         }
@@ -121,11 +123,11 @@ impl Check<'_> {
         let cell = cells.at(pitfall.range.start);
         let range =
             pitfall.range.start - cell.range.start..pitfall.range.end.min(cell.range.end) - cell.range.start;
-        let finding =
-            self.engine.source_finding(name, cells.text(cell), pitfall.card, range, &pitfall.message);
-        if let Some(mut finding) = finding {
-            finding.cell = cell.number;
-            self.diagnosis.findings.push(finding);
+        let position = |offset| Position::START.advanced(cells.text(cell).as_bytes(), offset);
+        let span = Span { start: position(range.start), end: position(range.end) };
+        let place = Place { cell: cell.number, ..Place::new(name, span) };
+        if let Some(diagnostic) = self.engine.diagnostic_of_card(pitfall.card, &pitfall.message, place) {
+            self.diagnosis.diagnostics.push(diagnostic);
             self.fixable += usize::from(pitfall.fix.is_some());
         }
     }

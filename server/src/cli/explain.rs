@@ -6,8 +6,8 @@ use anyhow::{Result, bail};
 use serde_json::json;
 
 use super::output::{self, DIM, Format};
-use crate::base::markdown;
-use crate::workspace::card_check;
+use crate::render::{self, markdown};
+use crate::workspace::Specimen;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -17,7 +17,7 @@ pub(super) struct Arguments {
 
 pub(super) fn run(Arguments { id }: &Arguments, format: Format) -> Result<ExitCode> {
     let engine = super::load_engine();
-    let Some(card) = engine.deck.get(id) else {
+    let Some(specimen) = engine.specimen(id) else {
         let ids = engine.deck.cards().iter().map(|card| card.id.as_str());
         let close: Vec<&str> =
             ids.filter(|other| id.split('-').all(|word| other.contains(word))).take(5).collect();
@@ -28,8 +28,8 @@ pub(super) fn run(Arguments { id }: &Arguments, format: Format) -> Result<ExitCo
         };
         bail!("no card has the id {id:?}; {help}");
     };
-    let (example, matched) = card_check::first_example(card, &engine.deck).unzip();
-    let advice = engine.explain(card, &matched.map(|matched| matched.values).unwrap_or_default());
+    let advice = render::advice_for_specimen(&specimen);
+    let Specimen { card, example, .. } = specimen;
     match format {
         Format::Json => output::print_json(&json!({
             "id": card.id,

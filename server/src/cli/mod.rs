@@ -18,9 +18,9 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
+use tracing::level_filters::LevelFilter;
 
-use crate::host::settings::{self, LoadedSettings};
-use crate::workspace::engine::Engine;
+use crate::workspace::{self, Engine, LoadedSettings};
 use output::Format;
 
 const FOUND_AN_ERROR: u8 = 1;
@@ -67,10 +67,14 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
+/// Runs the language server, which is the other shell.
+type Serve = fn() -> Result<ExitCode>;
+
 /// Runs the command that the process's arguments name.
-pub fn run_command_line() -> ExitCode {
+pub(crate) fn run(serve: Serve) -> ExitCode {
     let Arguments { command, format } = Arguments::parse();
-    dispatch(command, format).unwrap_or_else(|error| {
+    workspace::set_trace_level(LevelFilter::OFF);
+    dispatch(command, format, serve).unwrap_or_else(|error| {
         let is_closed_pipe = |cause: &io::Error| cause.kind() == io::ErrorKind::BrokenPipe;
         if error.downcast_ref().is_some_and(is_closed_pipe) {
             return ExitCode::SUCCESS;
@@ -80,7 +84,7 @@ pub fn run_command_line() -> ExitCode {
     })
 }
 
-fn dispatch(command: Command, format: Format) -> Result<ExitCode> {
+fn dispatch(command: Command, format: Format, serve: Serve) -> Result<ExitCode> {
     match command {
         Command::Scan(arguments) => scan::run(arguments, format),
         Command::Run(arguments) => run::run(arguments, format),
@@ -91,7 +95,7 @@ fn dispatch(command: Command, format: Format) -> Result<ExitCode> {
         Command::Import(arguments) => import::run(arguments, format),
         Command::Sync(arguments) => sync::run(arguments, format),
         Command::Status => status::run(format),
-        Command::Lsp { .. } => crate::lsp::serve(),
+        Command::Lsp { .. } => serve(),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "torchmedic", &mut script);
@@ -102,7 +106,7 @@ fn dispatch(command: Command, format: Format) -> Result<ExitCode> {
 }
 
 fn load_settings() -> LoadedSettings {
-    settings::load(std::env::current_dir().ok().as_deref(), &serde_json::Map::new())
+    workspace::load_settings(std::env::current_dir().ok().as_deref(), &serde_json::Map::new())
 }
 
 /// The engine for the current folder. Unusable settings and cards are reported, and the rest apply.

@@ -7,8 +7,8 @@ use std::process::{Command, ExitCode};
 use anyhow::Result;
 
 use super::output::{self, Format};
-use crate::cards::Severity;
 use crate::host::process;
+use crate::workspace::{NamedLog, RunContext};
 
 /// As shells report them.
 const NOT_EXECUTABLE: u8 = 126;
@@ -43,12 +43,14 @@ pub(super) fn run(Arguments { command }: Arguments, format: Format) -> Result<Ex
     if last_words.is_some() {
         log.attribute_last_event_to_pytorch();
     }
-    let diagnosis = engine.diagnose(&[("output", &log)]);
-    let has_an_error = diagnosis.findings.iter().any(|finding| finding.severity == Severity::Error);
+    let run = RunContext::live(std::env::current_dir().ok());
+    let diagnosis =
+        engine.diagnose(&[NamedLog { name: "output", log: &log, run: &run }], &engine.local_sources());
+    let has_an_error = diagnosis.has_an_error();
     // The command's exit status matters more than a card that nobody is left to read.
     let _ = match format {
         Format::Json => output::print_diagnosis(&diagnosis, format),
-        Format::Text if has_an_error || !(status.success() || diagnosis.findings.is_empty()) => {
+        Format::Text if has_an_error || !(status.success() || diagnosis.diagnostics.is_empty()) => {
             output::print_aside(&diagnosis)
         }
         Format::Text => Ok(()),

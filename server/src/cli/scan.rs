@@ -1,19 +1,17 @@
 //! `torchmedic scan`
 
-use std::fs::File;
 use std::io::{self, IsTerminal};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
 use super::output::{self, Format};
-use crate::host::files;
-use crate::log::Log;
-use crate::python::outputs;
-use crate::workspace::engine::{Diagnosis, Engine};
+use super::progress::Progress;
+use crate::workspace::{self, STANDARD_INPUT, Scan};
 
-const STANDARD_INPUT: &str = "-";
+/// A smaller scan is over before a bar could be read.
+const BYTES_WORTH_A_BAR: u64 = 100 << 20;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -33,94 +31,28 @@ pub(super) fn run(Arguments { mut paths, follow }: Arguments, format: Format) ->
     }
     let engine = super::load_engine();
     if follow {
-        return super::follow::run(&engine, &paths, format);
+        return super::follow::run(engine, &paths, format);
     }
-    let mut scan = Scan { engine: &engine, diagnosis: Diagnosis::default(), logs: Vec::new(), unread: 0 };
-    paths.iter().for_each(|path| scan.add(path));
-    scan.diagnose_logs();
-    if format == Format::Json || scan.unread == 0 || !scan.diagnosis.findings.is_empty() {
-        // A reader that left early, such as `head`, does not change the verdict.
-        match output::print_diagnosis(&scan.diagnosis, format) {
-            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
-            result => result?,
+    let mut progress = Progress::new();
+    let scan = workspace::scan(&engine, &paths, &mut |done, total| {
+        if total >= BYTES_WORTH_A_BAR {
+            progress.show("Scanning", done, Some(total));
         }
-    }
-    Ok(output::exit_code(&scan.diagnosis.findings, scan.unread))
+    });
+    drop(progress);
+    output::forgive_closed_pipe(print(&scan, format))?;
+    Ok(output::exit_code(&scan.diagnosis, scan.unread.len()))
 }
 
-struct Scan<'a> {
-    engine: &'a Engine,
-    diagnosis: Diagnosis,
-    /// Held back, since they may be the logs of one job.
-    logs: Vec<(String, Log)>,
-    unread: usize,
-}
-
-impl Scan<'_> {
-    fn add(&mut self, path: &Path) {
-        if !path.is_dir() {
-            let result = self.add_file(path);
-            return self.note(result);
-        }
-        let is_wanted = |file: &PathBuf| files::is_named_like_a_log(file) || is_notebook(file);
-        let found: Vec<_> = files::walk(path).filter(|file| file.as_ref().map_or(true, is_wanted)).collect();
-        if found.is_empty() {
-            let notice =
-                format!("{}: no file here is named like a log; name the files to scan", path.display());
-            self.diagnosis.notices.push(notice);
-        }
-        for file in found {
-            let result = file.map_err(Into::into).and_then(|file| self.add_file(&file));
-            self.note(result);
-        }
+fn print(Scan { diagnosis, unread }: &Scan, format: Format) -> io::Result<()> {
+    unread.iter().for_each(|problem| output::complain(problem));
+    if format == Format::Json {
+        return output::print_diagnosis(diagnosis, format);
     }
-
-    fn add_file(&mut self, path: &Path) -> Result<()> {
-        let name = path.display().to_string();
-        if is_notebook(path) {
-            return self
-                .add_notebook(path, &name)
-                .with_context(|| format!("cannot read the notebook {name}"));
-        }
-        let mut reader = self.engine.reader();
-        let result = if name == STANDARD_INPUT {
-            files::feed(&mut reader, io::stdin())
-        } else {
-            File::open(path).and_then(|file| files::feed(&mut reader, file))
-        };
-        self.logs.push((name.clone(), reader.finish()));
-        result.with_context(|| format!("cannot read {name}"))
+    diagnosis.notices.iter().for_each(|notice| output::complain(notice));
+    // "Nothing found" would be untrue of what could not be read.
+    if diagnosis.diagnostics.is_empty() && !unread.is_empty() {
+        return Ok(());
     }
-
-    fn add_notebook(&mut self, path: &Path, name: &str) -> Result<()> {
-        self.diagnose_logs();
-        for (cell, printed) in (1..).zip(outputs::cell_outputs(&files::read_text(path)?)?) {
-            let mut diagnosis = self.engine.diagnose_text(name, &printed);
-            diagnosis.findings.iter_mut().for_each(|finding| finding.cell = Some(cell));
-            self.keep(diagnosis);
-        }
-        Ok(())
-    }
-
-    fn diagnose_logs(&mut self) {
-        let logs = std::mem::take(&mut self.logs);
-        let named: Vec<(&str, &Log)> = logs.iter().map(|(name, log)| (name.as_str(), log)).collect();
-        self.keep(self.engine.diagnose(&named));
-    }
-
-    fn keep(&mut self, diagnosis: Diagnosis) {
-        self.diagnosis.findings.extend(diagnosis.findings);
-        self.diagnosis.notices.extend(diagnosis.notices);
-    }
-
-    fn note(&mut self, result: Result<()>) {
-        if let Err(error) = result {
-            output::complain(&format!("{error:#}"));
-            self.unread += 1;
-        }
-    }
-}
-
-fn is_notebook(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ipynb"))
+    output::print(&output::terminal().summarise(&diagnosis.diagnostics))
 }

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::cards;
 use super::output::{self, BOLD, DIM, Format};
 use super::progress::Progress;
-use crate::workspace::engine::Engine;
+use crate::workspace::Engine;
 use crate::workspace::threads::Resolution;
 
 const EXCERPT_CHARACTERS: usize = 900;

@@ -6,9 +6,8 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::output::{self, BOLD, Format};
-use crate::base::markdown;
-use crate::host::settings;
-use crate::workspace::engine::Engine;
+use crate::render::markdown;
+use crate::workspace::{self, Engine};
 
 pub(super) fn run(format: Format) -> Result<ExitCode> {
     let loaded = super::load_settings();
@@ -20,7 +19,7 @@ pub(super) fn run(format: Format) -> Result<ExitCode> {
         ("cards", json!(engine.deck.cards().len())),
         ("threads", corpus["threads"].clone()),
         ("corpus", corpus),
-        ("data_folder", json!(settings::data_folder().display().to_string())),
+        ("data_folder", json!(workspace::data_folder().display().to_string())),
         ("settings_file", json!(settings_file)),
         ("settings", serde_json::to_value(&engine.settings)?),
         ("problems", json!(engine.problems)),

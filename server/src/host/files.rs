@@ -2,13 +2,14 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::mpsc;
 use std::thread;
 
 use flate2::read::MultiGzDecoder;
-use walkdir::{DirEntry, WalkDir};
 
+use super::walk;
+use crate::base::decode::decode;
 use crate::base::pattern::pattern;
 use crate::cards::{self, Card};
 use crate::log::Reader;
@@ -17,6 +18,8 @@ use crate::log::Reader;
 const CHUNK_BYTES: usize = 512 << 10;
 const CHUNKS_AHEAD: usize = 4;
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+/// ELF, Mach-O and zip. A compiled `a.out` holds the text of every CUDA error.
+const PROGRAM_MAGICS: [&[u8]; 3] = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"PK\x03\x04"];
 
 /// Feeds all of `input` to the reader, unpacking it if it is gzip. On an error, what came before is kept.
 pub(crate) fn feed(reader: &mut Reader, input: impl Read + Send) -> io::Result<()> {
@@ -62,13 +65,22 @@ fn unpacked<'a>(mut input: impl Read + Send + 'a) -> io::Result<Box<dyn Read + S
     Ok(if is_gzip { Box::new(MultiGzDecoder::new(whole)) } else { Box::new(whole) })
 }
 
-/// A small text file, in UTF-8, in UTF-16 with a byte-order mark, or else in Windows-1252.
 pub(crate) fn read_text(path: &Path) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    File::open(path)?.read_to_end(&mut bytes)?;
-    let encoding =
-        if std::str::from_utf8(&bytes).is_ok() { encoding_rs::UTF_8 } else { encoding_rs::WINDOWS_1252 };
-    Ok(encoding.decode(&bytes).0.into_owned())
+    Ok(decode(&std::fs::read(path)?))
+}
+
+/// Whether a file that was found, not named, is worth reading as a log.
+pub(crate) fn is_a_log(path: &Path) -> bool {
+    if !is_named_like_a_log(path) {
+        return false;
+    }
+    let mut start = [0; 4];
+    let could_read = File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok();
+    !(could_read && is_a_program(&start))
+}
+
+pub(crate) fn is_a_program(start: &[u8]) -> bool {
+    PROGRAM_MAGICS.iter().any(|magic| start.starts_with(magic))
 }
 
 /// Whether a file is named as logs are: by scripts, SLURM, PBS, torchrun or a rotation.
@@ -79,24 +91,23 @@ pub(crate) fn is_named_like_a_log(path: &Path) -> bool {
     path.file_name().is_some_and(|name| names.is_match(&name.to_string_lossy()))
 }
 
-/// Everything below `folder` in order of name, apart from hidden folders and installed packages.
-pub(crate) fn walk(folder: &Path) -> impl Iterator<Item = Result<PathBuf, walkdir::Error>> {
-    let is_foreign = |entry: &DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        entry.file_type().is_dir()
-            && (name.starts_with('.') || ["node_modules", "site-packages", "__pycache__"].contains(&&*name))
-    };
-    let entries = WalkDir::new(folder).sort_by_file_name().into_iter();
-    let entries = entries.filter_entry(move |entry| entry.depth() == 0 || !is_foreign(entry));
-    entries
-        .map(|entry| entry.map(DirEntry::into_path))
-        .filter(|path| path.as_ref().map_or(true, |path| path.is_file()))
+/// Without `..`, and without resolving links, which an editor does not resolve either.
+pub(crate) fn normalised(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for component in path.components() {
+        if component == Component::ParentDir {
+            plain.pop();
+        } else {
+            plain.push(component);
+        }
+    }
+    plain
 }
 
 /// The cards in a folder with their files. Each that cannot be used adds a line to `problems`.
 pub(crate) fn read_cards(folder: &Path, problems: &mut Vec<String>) -> Vec<(PathBuf, Card)> {
     let mut read: Vec<(PathBuf, Card)> = Vec::new();
-    for path in walk(folder) {
+    for path in walk::all_files(folder) {
         let Ok(path) = path.map_err(|error| problems.push(format!("card folder: {error}"))) else { continue };
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let Some(id) = name.strip_suffix(".md").filter(|&id| id != "README") else { continue };

@@ -4,4 +4,6 @@ pub(crate) mod files;
 pub(crate) mod process;
 pub(crate) mod settings;
 pub(crate) mod text_file;
+pub(crate) mod trace;
+pub(crate) mod walk;
 pub(crate) mod watch;

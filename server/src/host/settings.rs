@@ -17,6 +17,8 @@ pub(crate) struct Settings {
     pub(crate) severity: BTreeMap<String, Severity>,
     /// Whether the editor checks open Python files.
     pub(crate) checks: bool,
+    /// Whether the editor announces a failure that it finds in a log on disk.
+    pub(crate) notify: bool,
     /// Files, folders and globs to follow besides the workspace's logs.
     pub(crate) watch: Vec<PathBuf>,
     /// Globs of files and folders not to follow.
@@ -42,6 +44,7 @@ impl Default for Settings {
             mute: Vec::new(),
             severity: BTreeMap::new(),
             checks: true,
+            notify: true,
             watch: Vec::new(),
             ignore: Vec::new(),
             max_log_age_hours: 24.0,

@@ -38,7 +38,7 @@ mod wrap;
 use std::borrow::Cow;
 use std::sync::{Arc, LazyLock};
 
-pub(crate) use crate::base::position::{LineNumber, Position, Span};
+pub(crate) use crate::base::position::{LineNumber, Span};
 pub(crate) use event::{Chaining, Entry, Event, Frame, Kind, Log, Message, RunSign, Surroundings};
 pub(crate) use label::{Level, level};
 pub(crate) use landmark::reports_an_interrupt;

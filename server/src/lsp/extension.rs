@@ -11,8 +11,14 @@ pub(super) const SYNC: &str = "torchmedic.sync";
 pub(super) const CANCEL_SYNC: &str = "torchmedic.cancelSync";
 pub(super) const CLEAR: &str = "torchmedic.clear";
 pub(super) const OPEN_THREAD: &str = "torchmedic.openThread";
+pub(super) const DISMISS: &str = "torchmedic.dismiss";
+pub(super) const MUTE: &str = "torchmedic.mute";
+pub(super) const RESTORE: &str = "torchmedic.restore";
+pub(super) const APPLY_EDIT: &str = "torchmedic.applyEdit";
+pub(super) const COMMANDS: &[&str] =
+    &[SYNC, CANCEL_SYNC, CLEAR, OPEN_THREAD, DISMISS, MUTE, RESTORE, APPLY_EDIT];
 
-#[derive(Default, Deserialize)]
+#[derive(Deserialize)]
 pub(super) struct StreamStart {
     pub(super) id: String,
     pub(super) command: Option<String>,

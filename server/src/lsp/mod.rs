@@ -1,52 +1,37 @@
-//! The language server. No other part knows an LSP type.
+//! The language server: a thin shell over the workspace. No other part knows an LSP type.
 //!
 //! ```text
-//! frames -> transport -> backend -> worker: workspace -> view
-//!                           ^                   ^          |
-//!                           |            disk, corpus      |
-//!                           +------ hovers read ----------+
+//! framing -> transport -> backend -> from_proto -> worker -> publisher -> to_proto
+//!                            ^                       |
+//!                            +------ snapshots ------+
 //! ```
 //!
-//! One thread, the [`worker`], owns the [`workspace`] and applies changes in order. It turns [`document`]s,
-//! [`streams`] and logs on [`disk`] into [`annotation`]s, joins them into [`failures`] that [`mark`] source
-//! lines, and leaves a [`view`] of each file from which hovers are answered while it works.
+//! One thread, the [`worker`], owns the workspace and applies changes in order. Requests are answered from
+//! its latest snapshot while it works.
 
-mod annotation;
+mod actions;
+mod addresses;
+mod alert;
 mod backend;
-mod checkpoints;
-mod checks;
-mod config;
-mod corpus;
-mod disk;
-mod document;
 mod extension;
-mod failures;
-mod frames;
+mod framing;
 mod from_proto;
-mod locate;
 mod lookup;
-mod mark;
 mod outbox;
-mod pasted;
-mod streams;
+mod publisher;
+mod status;
 mod sync;
-mod text;
 mod to_proto;
 mod transport;
-mod view;
 mod worker;
-mod workspace;
 
 use std::io;
 use std::process::ExitCode;
 
-const WARM_UP: &str =
-    "Traceback (most recent call last):\n  File \"a.py\", line 1, in f\n    g()\nRuntimeError: CUDA 1\n";
-
 /// Speaks the protocol on standard input and output until the client says `exit` or goes away.
 pub(crate) fn serve() -> anyhow::Result<ExitCode> {
-    // The reader compiles its patterns on first use, which can overlap the handshake and the loading of the cards.
-    std::thread::spawn(|| crate::log::error_messages(WARM_UP));
+    // This can overlap the handshake and the loading of the cards.
+    std::thread::spawn(crate::workspace::warm_up);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     let (service, socket) = backend::service();
     let code = runtime.block_on(transport::serve(service, socket, io::stdin(), io::stdout()));

@@ -5,12 +5,12 @@ use tower_lsp::Client;
 use tower_lsp::lsp_types::notification::{Notification, ShowMessage};
 use tower_lsp::lsp_types::{MessageType, ShowMessageParams};
 
-use crate::base::markdown;
+use crate::render::markdown;
 
 #[derive(Clone)]
 pub(super) struct Outbox {
-    client: Client,
-    runtime: Handle,
+    pub(super) client: Client,
+    pub(super) runtime: Handle,
 }
 
 impl Outbox {
@@ -23,8 +23,11 @@ impl Outbox {
     }
 
     pub(super) fn show(&self, typ: MessageType, message: &str) {
-        // VS Code makes a link of `[text](target)` in a message, which may quote a file's name or a forum's reply.
-        let message = format!("torchmedic: {}", markdown::printable(message).replace("](", "] ("));
-        self.send::<ShowMessage>(ShowMessageParams { typ, message });
+        self.send::<ShowMessage>(ShowMessageParams { typ, message: plain(message) });
     }
+}
+
+/// VS Code makes a link of `[text](target)` in a message, which may quote a file's name or a forum's reply.
+pub(super) fn plain(message: &str) -> String {
+    format!("torchmedic: {}", markdown::printable(message).replace("](", "] ("))
 }

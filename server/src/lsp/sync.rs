@@ -7,7 +7,7 @@ use tower_lsp::lsp_types::notification::Progress;
 use tower_lsp::lsp_types::*;
 
 use super::outbox::Outbox;
-use crate::workspace::engine::Engine;
+use crate::workspace::Engine;
 use crate::workspace::threads::{SyncEvent, SyncOptions};
 
 /// The cancellation flag of the sync that is running, if one is.
@@ -26,6 +26,10 @@ impl Running {
             *running = Arc::downgrade(&flag);
             Ticket(flag)
         })
+    }
+
+    pub(super) fn is_running(&self) -> bool {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).strong_count() > 0
     }
 
     pub(super) fn cancel(&self) {

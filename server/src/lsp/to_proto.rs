@@ -1,22 +1,27 @@
-//! The server's own values, as the client takes them.
-
-use std::sync::Arc;
+//! The workspace's own values, as the client takes them.
 
 use serde_json::{Value, json};
 use tower_lsp::lsp_types::*;
 
-use super::annotation::Annotation;
+use super::addresses::Addresses;
 use super::extension;
 use super::from_proto::Abilities;
-use crate::base::markdown;
-use crate::cards::Severity;
-use crate::render::Finding;
+use crate::render::{self, Finding, markdown};
+use crate::workspace::{self, Annotation, Point, Severity, TextRange};
 
 pub(super) const BETWEEN_CARDS: &str = "\n\n---\n\n";
 const SOURCE: &str = "torchmedic";
+/// Editors put related information above the card, so more would push the fix out of sight.
+const RELATED_SHOWN: usize = 3;
+const MAX_RELATED_CHARACTERS: usize = 110;
+
+#[derive(Clone)]
+pub(super) struct Translator {
+    pub(super) abilities: Abilities,
+    pub(super) addresses: Addresses,
+}
 
 pub(super) fn introduction() -> InitializeResult {
-    let commands = [extension::SYNC, extension::CANCEL_SYNC, extension::CLEAR, extension::OPEN_THREAD];
     let folders = WorkspaceFoldersServerCapabilities {
         supported: Some(true),
         change_notifications: Some(OneOf::Left(true)),
@@ -28,7 +33,7 @@ pub(super) fn introduction() -> InitializeResult {
         code_action_provider: Some(true.into()),
         document_symbol_provider: Some(OneOf::Left(true)),
         execute_command_provider: Some(ExecuteCommandOptions {
-            commands: commands.map(String::from).into(),
+            commands: extension::COMMANDS.iter().map(|&command| command.to_owned()).collect(),
             work_done_progress_options: WorkDoneProgressOptions { work_done_progress: Some(true) },
         }),
         workspace: Some(WorkspaceServerCapabilities {
@@ -42,116 +47,120 @@ pub(super) fn introduction() -> InitializeResult {
     InitializeResult { capabilities, server_info: Some(server) }
 }
 
-pub(super) fn diagnostic(Annotation { finding, range, related, .. }: &Annotation) -> Diagnostic {
-    let related =
-        related.iter().cloned().map(|(location, message)| DiagnosticRelatedInformation { location, message });
-    Diagnostic {
-        range: *range,
-        severity: Some(match finding.severity {
-            Severity::Error => DiagnosticSeverity::ERROR,
-            Severity::Warning => DiagnosticSeverity::WARNING,
-            Severity::Hint => DiagnosticSeverity::HINT,
-        }),
-        code: finding.card.clone().map(NumberOrString::String),
-        code_description: finding.card.as_ref().and(thread(finding)).map(|href| CodeDescription { href }),
-        source: Some(SOURCE.to_owned()),
-        message: finding.message.clone(),
-        related_information: Some(related.collect::<Vec<_>>()).filter(|related| !related.is_empty()),
-        ..Diagnostic::default()
+impl Translator {
+    pub(super) fn diagnostic(&self, annotation: &Annotation) -> Diagnostic {
+        let found = annotation.as_it_stands();
+        let is_counted_elsewhere = self.abilities.counts_once && annotation.marked_line.is_some();
+        let mut diagnostic = Diagnostic {
+            range: range(annotation.range),
+            severity: Some(if is_counted_elsewhere {
+                DiagnosticSeverity::HINT
+            } else {
+                severity(found.severity)
+            }),
+            code: found.card().map(|card| NumberOrString::String(card.id.clone())),
+            source: Some(SOURCE.to_owned()),
+            message: render::editor::message(annotation),
+            ..Diagnostic::default()
+        };
+        if self.abilities.code_descriptions && found.card().is_some() {
+            diagnostic.code_description = best_link(&found).map(|href| CodeDescription { href });
+        }
+        if self.abilities.related_information {
+            let related = self.related(annotation);
+            diagnostic.related_information = if related.is_empty() { None } else { Some(related) };
+        }
+        diagnostic
+    }
+
+    pub(super) fn hover(&self, cards: &[String]) -> Option<Hover> {
+        if cards.is_empty() {
+            return None;
+        }
+        let value = cards.join(BETWEEN_CARDS);
+        let content = if self.abilities.markdown {
+            MarkupContent { kind: MarkupKind::Markdown, value }
+        } else {
+            MarkupContent { kind: MarkupKind::PlainText, value: markdown::to_plain_text(&value) }
+        };
+        Some(Hover { contents: HoverContents::Markup(content), range: None })
+    }
+
+    #[expect(deprecated, reason = "the field `deprecated` has to be given")]
+    pub(super) fn symbols(&self, uri: &Url, annotations: &[Annotation]) -> DocumentSymbolResponse {
+        let nested = annotations.iter().map(symbol);
+        if self.abilities.nested_symbols {
+            return DocumentSymbolResponse::Nested(nested.collect());
+        }
+        let flat = nested.map(|symbol| SymbolInformation {
+            name: symbol.name,
+            location: Location::new(uri.clone(), symbol.selection_range),
+            container_name: None,
+            kind: symbol.kind,
+            tags: None,
+            deprecated: None,
+        });
+        DocumentSymbolResponse::Flat(flat.collect())
+    }
+
+    /// A finding of the protocol extension.
+    pub(super) fn finding(&self, annotation: &Annotation) -> Value {
+        let mut finding = json!(Finding::new(&annotation.as_it_stands()));
+        finding["range"] = json!(annotation.range);
+        finding["extents"] = json!(annotation.extents);
+        finding["location"] = json!(annotation.marked_line.as_ref().and_then(|line| self.location(line)));
+        finding["id"] = json!(annotation.occurrence);
+        finding
+    }
+
+    pub(super) fn location(&self, location: &workspace::Location) -> Option<Location> {
+        Some(Location::new(self.addresses.of(&location.file)?, range(location.range)))
+    }
+
+    fn related(&self, annotation: &Annotation) -> Vec<DiagnosticRelatedInformation> {
+        let source = annotation.marked_line.iter().map(|line| (line, "The line in your code"));
+        let others = annotation.related.iter().map(|(place, message)| (place, message.as_str()));
+        let mut related = Vec::new();
+        for (place, message) in source.chain(others).take(RELATED_SHOWN) {
+            if let Some(location) = self.location(place) {
+                let message = markdown::clipped(&markdown::printable(message), MAX_RELATED_CHARACTERS);
+                related.push(DiagnosticRelatedInformation { location, message });
+            }
+        }
+        related
     }
 }
 
-/// The finding's card, ready to show.
-pub(super) fn card(annotation: &Annotation) -> String {
-    let seen_in = annotation.seen_in.as_ref().map(|place| markdown::code_span(&markdown::clipped(place, 80)));
-    annotation.finding.advice.clone()
-        + &seen_in.map(|place| format!("\n\nSeen in {place}.")).unwrap_or_default()
+pub(super) fn range(TextRange { start, end }: TextRange) -> Range {
+    let position = |Point { line, character }| Position { line, character };
+    Range::new(position(start), position(end))
 }
 
-pub(super) fn hover(cards: &[String], abilities: Abilities) -> Option<Hover> {
-    let value = Some(cards.join(BETWEEN_CARDS)).filter(|value| !value.is_empty())?;
-    let content = match abilities.markdown {
-        true => MarkupContent { kind: MarkupKind::Markdown, value },
-        false => MarkupContent { kind: MarkupKind::PlainText, value: markdown::to_plain_text(&value) },
-    };
-    Some(Hover { contents: HoverContents::Markup(content), range: None })
+pub(super) fn best_link(diagnostic: &workspace::Diagnostic) -> Option<Url> {
+    render::links(diagnostic).first()?.url.parse().ok()
 }
 
-/// Its quick fix, and the way to its thread, of the kinds that were asked for.
-pub(super) fn code_actions(
-    annotation: &Annotation,
-    only: Option<&[CodeActionKind]>,
-) -> Vec<CodeActionOrCommand> {
-    if only.is_some_and(|only| !only.contains(&CodeActionKind::QUICKFIX)) {
-        return Vec::new();
+fn severity(severity: Severity) -> DiagnosticSeverity {
+    match severity {
+        Severity::Error => DiagnosticSeverity::ERROR,
+        Severity::Warning => DiagnosticSeverity::WARNING,
+        Severity::Hint => DiagnosticSeverity::HINT,
     }
-    let action = |title: String| CodeAction {
-        title,
-        kind: Some(CodeActionKind::QUICKFIX),
-        diagnostics: Some(vec![diagnostic(annotation)]),
-        ..CodeAction::default()
-    };
-    let fix = annotation.fix.clone();
-    let fix =
-        fix.map(|(title, edit)| CodeAction { edit: Some(edit), is_preferred: Some(true), ..action(title) });
-    let open = thread(&annotation.finding).map(|address| {
-        let title = if address.path().contains("/t/") { "Open the forum thread" } else { "Search the forum" };
-        let command =
-            Command::new(title.to_owned(), extension::OPEN_THREAD.to_owned(), Some(vec![json!(address)]));
-        CodeAction { command: Some(command), ..action(title.to_owned()) }
-    });
-    fix.into_iter().chain(open).map(CodeActionOrCommand::CodeAction).collect()
 }
 
 #[expect(deprecated, reason = "the field `deprecated` has to be given")]
-pub(super) fn symbols(
-    uri: &Url,
-    annotations: &[Arc<Annotation>],
-    abilities: Abilities,
-) -> DocumentSymbolResponse {
-    let (kind, tags, deprecated) = (SymbolKind::EVENT, || None, None);
-    let name = |finding: &Finding| markdown::clipped(&finding.message, 120);
-    let nested = annotations.iter().map(|annotation| {
-        let own = annotation.range;
-        let whole =
-            annotation.extents.iter().find(|extent| extent.start <= own.start && own.end <= extent.end);
-        DocumentSymbol {
-            name: name(&annotation.finding),
-            detail: annotation.finding.title.clone(),
-            range: whole.copied().unwrap_or(own),
-            selection_range: own,
-            children: None,
-            kind,
-            tags: tags(),
-            deprecated,
-        }
-    });
-    let flat = |symbol: DocumentSymbol| {
-        let location = Location::new(uri.clone(), symbol.selection_range);
-        SymbolInformation {
-            name: symbol.name,
-            location,
-            container_name: None,
-            kind,
-            tags: tags(),
-            deprecated,
-        }
-    };
-    match abilities.nested_symbols {
-        true => DocumentSymbolResponse::Nested(nested.collect()),
-        false => DocumentSymbolResponse::Flat(nested.map(flat).collect()),
+fn symbol(annotation: &Annotation) -> DocumentSymbol {
+    let own = annotation.range;
+    let whole =
+        annotation.extents.iter().find(|extent| extent.contains(own.start) && extent.contains(own.end));
+    DocumentSymbol {
+        name: markdown::clipped(&render::one_line(&annotation.diagnostic.message), 120),
+        detail: annotation.diagnostic.card().map(|card| card.title.clone()),
+        range: range(whole.copied().unwrap_or(own)),
+        selection_range: range(own),
+        children: None,
+        kind: SymbolKind::EVENT,
+        tags: None,
+        deprecated: None,
     }
-}
-
-/// A finding of the protocol extension.
-pub(super) fn finding(annotation: &Annotation, location: Option<Location>) -> Value {
-    let mut finding = json!(annotation.finding);
-    finding["range"] = json!(annotation.range);
-    finding["extents"] = json!(annotation.extents);
-    finding["location"] = json!(location);
-    finding
-}
-
-fn thread(finding: &Finding) -> Option<Url> {
-    finding.links.first()?.url.parse().ok()
 }

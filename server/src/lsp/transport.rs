@@ -18,7 +18,7 @@ use tower_lsp::lsp_types::MessageType;
 use tower_lsp::{ClientSocket, LanguageServer, LspService};
 use tower_service::Service;
 
-use super::frames::{self, Frame, MAX_MESSAGE_BYTES};
+use super::framing::{self, Incoming, MAX_MESSAGE_BYTES};
 
 /// How long the end waits for answers that are still being worked out.
 const LAST_ANSWERS: Duration = Duration::from_secs(1);
@@ -33,17 +33,17 @@ pub(super) async fn serve(
     let (to_client, mut from_client) = socket.split();
     let pump = output.clone();
     tokio::spawn(to_client.map(move |request| pump.send(&request)).collect::<()>());
-    let mut frames = read_on_a_thread(input);
+    let mut messages = read_on_a_thread(input);
     let mut answers = JoinSet::new();
     let mut has_shut_down = false;
     let code = loop {
         while answers.try_join_next().is_some() {}
-        match frames.recv().await {
+        match messages.recv().await {
             None => break ExitCode::SUCCESS,
-            Some(Frame::Request(request)) if request.method() == "exit" => {
+            Some(Incoming::Request(request)) if request.method() == "exit" => {
                 break ExitCode::from(u8::from(!has_shut_down));
             }
-            Some(Frame::Request(request)) => {
+            Some(Incoming::Request(request)) => {
                 has_shut_down |= request.method() == "shutdown";
                 let id = request.id().cloned();
                 let keeps_order = id.is_none() || matches!(request.method(), "initialize" | "shutdown");
@@ -55,9 +55,9 @@ pub(super) async fn serve(
                     answers.spawn(answer);
                 }
             }
-            Some(Frame::Response(response)) => drop(from_client.send(response).await),
-            Some(Frame::Refused(id, error)) => output.send(&Response::from_error(id, error)),
-            Some(Frame::TooLarge) => refuse_as_too_large(&output),
+            Some(Incoming::Response(response)) => drop(from_client.send(response).await),
+            Some(Incoming::Refused(id, error)) => output.send(&Response::from_error(id, error)),
+            Some(Incoming::TooLarge) => refuse_as_too_large(&output),
         }
     };
     tokio::time::timeout(LAST_ANSWERS, answers.join_all()).await.ok();
@@ -85,14 +85,14 @@ fn refuse_as_too_large(output: &Output) {
 }
 
 /// The queue has no bound, so that a client which writes without reading cannot lock both sides.
-fn read_on_a_thread(input: impl Read + Send + 'static) -> UnboundedReceiver<Frame> {
-    let (sender, frames) = mpsc::unbounded_channel();
+fn read_on_a_thread(input: impl Read + Send + 'static) -> UnboundedReceiver<Incoming> {
+    let (sender, messages) = mpsc::unbounded_channel();
     std::thread::spawn(move || {
         let mut input = BufReader::with_capacity(64 << 10, input);
-        std::iter::from_fn(|| frames::read(&mut input).ok().flatten())
+        std::iter::from_fn(|| framing::read(&mut input).ok().flatten())
             .try_for_each(|frame| sender.send(frame).ok())
     });
-    frames
+    messages
 }
 
 #[derive(Clone)]
@@ -149,11 +149,11 @@ mod tests {
         assert_eq!(serve(service, socket, Cursor::new(framed), output).await, ExitCode::SUCCESS);
         let second = {
             let mut written = BufReader::new(written);
-            frames::read(&mut written).and_then(|_| frames::read(&mut written))
+            framing::read(&mut written).and_then(|_| framing::read(&mut written))
         };
         assert_eq!(
             second.unwrap(),
-            Some(Frame::Response(Response::from_error(2.into(), Error::internal_error())))
+            Some(Incoming::Response(Response::from_error(2.into(), Error::internal_error())))
         );
     }
 }

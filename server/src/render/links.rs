@@ -81,7 +81,7 @@ fn outside_link(thread: &OutsideThread) -> Link {
 }
 
 fn outside_item(thread: &OutsideThread) -> String {
-    let note: String = thread.note.split('`').enumerate().map(super::title_part).collect();
+    let note = super::text_with_code(&thread.note);
     format!("{}: {note}", markdown::link(&short_name(&thread.url), &thread.url))
 }
 

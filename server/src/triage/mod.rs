@@ -9,6 +9,8 @@ mod frames;
 mod incident;
 mod job;
 mod loss;
+mod program;
+mod rerun;
 mod runs;
 mod suspect;
 #[cfg(test)]
@@ -17,6 +19,8 @@ mod tests;
 use std::collections::{BTreeSet, HashSet};
 
 pub(crate) use job::job_of;
+pub(crate) use program::{Program, replays};
+pub(crate) use rerun::{Attempt, Rerun};
 
 use crate::base::facts::Facts;
 use crate::cards::{Deck, Match, Role, Severity};

@@ -1,24 +1,28 @@
-//! Joins the parts for the two shells: cards, settings and forum in, findings out.
+//! The cards, settings and threads in force, and the one way from logs to diagnostics.
 
-use std::ops::Range;
-
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
 use dashmap::DashMap;
 
+use super::diagnostic::{Diagnosis, Diagnostic, Explanation, FileKey, MatchKind, Place, Related, State};
+use super::locate::{Located, Locator};
+use super::sources::Sources;
 use crate::base::facts::Facts;
-use crate::base::markdown;
-use crate::cards::{Card, Deck, Severity, Values};
+use crate::cards::{self, Card, Deck, Severity, Values};
 use crate::host::files;
 use crate::host::settings::{self, LoadedSettings, Settings};
-use crate::log::{Log, Position, Reader, Span};
-use crate::render::{self, Advice, Finding, MatchKind};
+use crate::host::watch::{Scope, Stamp};
+use crate::log::{Log, Reader};
 use crate::threads::{Forum, Resolution};
 use crate::triage::{self, Failure};
 
 /// For each log; the first and the last half of this number are kept.
 const MAX_FINDINGS: usize = 200;
 const MAX_REMEMBERED_LOOKUPS: usize = 2000;
+/// A checkout or a copy writes a log and its source in any order, but about together.
+const WRITTEN_TOGETHER: Duration = Duration::from_secs(1);
 
 pub(crate) struct Engine {
     pub(crate) settings: Settings,
@@ -30,150 +34,124 @@ pub(crate) struct Engine {
     known_threads: DashMap<(String, Vec<u64>), Vec<Resolution>>,
 }
 
-#[derive(Debug, Default, serde::Serialize)]
-pub(crate) struct Diagnosis {
-    pub(crate) findings: Vec<Finding>,
-    /// One line for each limit that was reached.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub(crate) notices: Vec<String>,
+pub(crate) struct NamedLog<'a> {
+    /// Its path as the user gave it, or the command that printed it.
+    pub(crate) name: &'a str,
+    pub(crate) log: &'a Log,
+    pub(crate) run: &'a RunContext,
+}
+
+/// What is known of a run apart from its output.
+#[derive(Clone, Debug)]
+pub(crate) struct RunContext {
+    /// Its working folder, or else the folder of its log.
+    pub(crate) folder: Option<PathBuf>,
+    /// The notebook cell that ran.
+    pub(crate) cell: Option<FileKey>,
+    /// When it last printed.
+    pub(crate) written: SystemTime,
+}
+
+impl RunContext {
+    /// For output that arrives as it is printed.
+    pub(crate) fn live(folder: Option<PathBuf>) -> Self {
+        Self { folder, cell: None, written: SystemTime::now() }
+    }
+
+    pub(crate) fn of_log(path: &Path) -> Self {
+        Self::of_log_at(path, Stamp::of_file(path).map_or_else(SystemTime::now, |stamp| stamp.modified))
+    }
+
+    pub(super) fn of_log_at(path: &Path, written: SystemTime) -> Self {
+        let absolute = std::path::absolute(path).ok().map(|path| files::normalised(&path));
+        let folder = absolute.as_deref().and_then(Path::parent).map(Path::to_owned);
+        Self { folder, cell: None, written }
+    }
+}
+
+pub(super) fn was_saved_well_after(file: &FileKey, failure: SystemTime) -> bool {
+    let stamp = file.path().and_then(Stamp::of_file);
+    stamp.is_some_and(|stamp| stamp.modified > failure + WRITTEN_TOGETHER)
 }
 
 impl Engine {
     pub(crate) fn new(LoadedSettings { settings, mut problems, .. }: LoadedSettings) -> Self {
-        let mut own: Vec<Card> = Vec::new();
-        for folder in &settings.card_folders {
-            for (path, card) in files::read_cards(folder, &mut problems) {
-                match crate::cards::fill(&card, &Values::new(), &Facts::default()) {
-                    Err(error) => problems.push(format!("{}:{error}", path.display())),
-                    Ok(_) if own.iter().any(|earlier| earlier.id == card.id) => {}
-                    Ok(_) => own.push(card),
-                }
+        let deck = Arc::new(Deck::new(own_cards(&settings, &mut problems)));
+        for id in settings.mute.iter().chain(settings.severity.keys()) {
+            if deck.get(id).is_none() {
+                problems.push(format!("the settings name {id:?}, which is no card's id"));
             }
         }
-        let deck = Arc::new(Deck::new(own));
-        let unknown =
-            settings.mute.iter().chain(settings.severity.keys()).filter(|id| deck.get(id).is_none());
-        problems.extend(unknown.map(|id| format!("the settings name {id:?}, which is no card's id")));
-        Self {
-            settings,
-            deck,
-            forum: Forum::open(&settings::data_folder()),
-            problems,
-            known_threads: DashMap::new(),
-        }
+        let forum = Forum::open(&settings::data_folder());
+        Self { settings, deck, forum, problems, known_threads: DashMap::new() }
     }
 
     pub(crate) fn reader(&self) -> Reader {
         Reader::new(self.deck.clone())
     }
 
-    pub(crate) fn diagnose_text(&self, name: &str, text: &str) -> Diagnosis {
-        let mut reader = self.reader();
-        reader.feed(text.as_bytes());
-        self.diagnose(&[(name, &reader.finish())])
+    /// The source in and below the current folder, for the commands of the shell.
+    pub(crate) fn local_sources(&self) -> Sources {
+        let Ok(here) = std::env::current_dir() else { return Sources::default() };
+        let scope = Scope::new(std::slice::from_ref(&here), &self.settings, &mut Vec::new());
+        Sources::on_demand(here, scope)
     }
 
-    /// Takes each log with its path. Logs whose paths show them to be one job's get one cause between them.
-    pub(crate) fn diagnose(&self, logs: &[(&str, &Log)]) -> Diagnosis {
-        let names: Vec<&str> = logs.iter().map(|(path, _)| *path).collect();
-        let of_log = |(path, log): &(&str, &Log)| {
-            log.notices.iter().map(|notice| format!("{path}: {notice}")).collect::<Vec<_>>()
-        };
-        let mut notices: Vec<String> = logs.iter().flat_map(of_log).collect();
-        let mut findings = Vec::new();
-        for in_one_log in triage::failures(logs, &self.deck).chunk_by(|one, next| one.log == next.log) {
+    pub(crate) fn diagnose_text(
+        &self,
+        name: &str,
+        text: &str,
+        run: &RunContext,
+        sources: &Sources,
+    ) -> Diagnosis {
+        let mut reader = self.reader();
+        reader.feed(text.as_bytes());
+        self.diagnose(&[NamedLog { name, log: &reader.finish(), run }], sources)
+    }
+
+    /// Logs whose names show them to be one job's get one cause between them.
+    pub(crate) fn diagnose(&self, logs: &[NamedLog], sources: &Sources) -> Diagnosis {
+        let mut diagnosis = Diagnosis::default();
+        for NamedLog { name, log, .. } in logs {
+            diagnosis.notices.extend(log.notices.iter().map(|notice| format!("{name}: {notice}")));
+        }
+        let named: Vec<(&str, &Log)> = logs.iter().map(|named| (named.name, named.log)).collect();
+        for in_one_log in triage::failures(&named, &self.deck).chunk_by(|one, next| one.log == next.log) {
             let (first, rest) = in_one_log.split_at(in_one_log.len().min(MAX_FINDINGS / 2));
             let (left_out, last) = rest.split_at(rest.len().saturating_sub(MAX_FINDINGS / 2));
             if let Some(failure) = left_out.first() {
-                let (path, count) = (names[failure.log], left_out.len());
-                notices.push(format!(
-                    "{path}: more than {MAX_FINDINGS} findings; {count} in the middle were left out"
-                ));
+                let name = logs[failure.log].name;
+                let count = left_out.len();
+                let notice =
+                    format!("{name}: more than {MAX_FINDINGS} findings; {count} in the middle were left out");
+                diagnosis.notices.push(notice);
             }
-            findings
-                .extend(first.iter().chain(last).filter_map(|failure| self.advise(failure.clone(), &names)));
+            for failure in first.iter().chain(last) {
+                diagnosis.diagnostics.extend(self.diagnostic(failure, logs, sources));
+            }
         }
-        Diagnosis { findings, notices }
+        diagnosis.notices.extend(sources.take_notices());
+        diagnosis
     }
 
-    /// The finding for a mistake at `range` in a source file; `None` if its card is muted.
-    pub(crate) fn source_finding(
-        &self,
-        path: &str,
-        source: &str,
-        card: &str,
-        range: Range<usize>,
-        message: &str,
-    ) -> Option<Finding> {
-        let card = self.deck.get(card)?;
-        let severity = self.severity(card, card.severity)?;
-        let position = |offset| Position::START.advanced(source.as_bytes(), offset);
-        let span = Span { start: position(range.start), end: position(range.end) };
-        let Advice { markdown: advice, links } = self.explain(card, &Values::new());
-        Some(Finding {
-            path: path.to_owned(),
-            line: span.start.line,
-            end_line: span.end.line,
-            severity,
-            message: markdown::printable(message),
-            card: Some(card.id.clone()),
-            title: Some(card.title.clone()),
-            advice,
-            links,
-            source: None,
-            match_kind: Some(MatchKind::Exact),
-            earlier: false,
-            cell: None,
-            ranks: Vec::new(),
-            related: Vec::new(),
-            span,
-            extents: vec![span],
-        })
+    /// A diagnostic that its card alone explains, such as a pitfall; `None` if the card is muted.
+    pub(crate) fn diagnostic_of_card(&self, id: &str, message: &str, place: Place) -> Option<Diagnostic> {
+        let card = self.deck.get(id)?;
+        let mut diagnostic = Diagnostic::new(message.to_owned(), self.severity(card, card.severity)?, place);
+        diagnostic.threads = self.threads("", Some(card));
+        diagnostic.explanation =
+            Some(Explanation { card: card.clone(), values: Values::new(), kind: MatchKind::Exact });
+        Some(diagnostic)
     }
 
-    pub(crate) fn explain(&self, card: &Card, values: &Values) -> Advice {
-        render::for_card(card, values, &self.threads("", Some(card)))
-    }
-
-    /// The cards and threads for plain words, an error or a pasted log, best first.
-    pub(crate) fn search(&self, query: &str, limit: usize) -> (Vec<&Card>, Vec<Resolution>) {
-        let mut reader = self.reader();
-        reader.feed(query.as_bytes());
-        let failures = triage::failures(&[("", &reader.finish())], &self.deck);
-        let failure = failures.iter().min_by_key(|failure| failure.severity);
-        // Of a pasted log, what to look for is the message of its cause.
-        let words = failure.filter(|_| query.trim().contains('\n')).map_or(query, |failure| &failure.message);
-        let exact = failure.and_then(|failure| self.deck.get(&failure.matched.as_ref()?.card.id));
-        let alike =
-            self.deck.search(words).into_iter().filter(|card| exact.is_none_or(|exact| exact.id != card.id));
-        (exact.into_iter().chain(alike).map(Arc::as_ref).collect(), self.forum.search(words, limit))
-    }
-
-    /// Makes later findings see threads that have been stored since.
+    /// Makes later diagnostics see threads that have been stored since.
     pub(crate) fn forget_threads(&self) {
         self.known_threads.clear();
     }
 
-    fn advise(&self, mut failure: Failure, paths: &[&str]) -> Option<Finding> {
-        let exact = failure.matched.as_ref().map(|matched| matched.card.clone());
-        let similar = if exact.is_none() { self.deck.similar(&failure.message) } else { None };
-        if let Some(card) = &exact {
-            let chosen = self.severity(card, failure.severity)?;
-            failure.severity = if failure.earlier { failure.severity } else { chosen };
-        }
-        let similar = similar.map(Arc::as_ref).filter(|card| !self.settings.mute.contains(&card.id));
-        let threads = self.threads(&failure.message, exact.as_deref().or(similar));
-        Some(render::finding(failure, similar, &threads, paths))
-    }
-
-    /// `None` if the card is muted.
-    fn severity(&self, card: &Card, default: Severity) -> Option<Severity> {
-        let is_muted = self.settings.mute.contains(&card.id);
-        (!is_muted).then(|| self.settings.severity.get(&card.id).copied().unwrap_or(default))
-    }
-
-    fn threads(&self, message: &str, card: Option<&Card>) -> Vec<Resolution> {
-        let key = (message.to_owned(), card.iter().flat_map(|card| card.threads()).collect::<Vec<_>>());
+    pub(super) fn threads(&self, message: &str, card: Option<&Card>) -> Vec<Resolution> {
+        let cited: Vec<u64> = card.iter().flat_map(|card| card.threads()).collect();
+        let key = (message.to_owned(), cited);
         if let Some(known) = self.known_threads.get(&key) {
             return known.clone();
         }
@@ -184,4 +162,97 @@ impl Engine {
         self.known_threads.insert(key, found.clone());
         found
     }
+
+    /// Adds to a failure what this machine knows of it; `None` if its card is muted.
+    fn diagnostic(&self, failure: &Failure, logs: &[NamedLog], sources: &Sources) -> Option<Diagnostic> {
+        let run = logs[failure.log].run;
+        let mut diagnostic = as_logged(failure, logs);
+        self.locate(&mut diagnostic, run, sources);
+
+        if let Some(Explanation { card, .. }) = &diagnostic.explanation {
+            let chosen = self.severity(card, diagnostic.severity)?;
+            if diagnostic.state != State::Earlier {
+                diagnostic.severity = chosen;
+            }
+        } else {
+            diagnostic.explanation = self.closest_card(&diagnostic.message);
+        }
+        diagnostic.threads = self.threads(&diagnostic.message, diagnostic.card());
+        Some(diagnostic)
+    }
+
+    fn locate(&self, diagnostic: &mut Diagnostic, run: &RunContext, sources: &Sources) {
+        let Some(source) = &diagnostic.source else { return };
+        let locator = Locator { sources, path_map: &self.settings.path_map, run };
+        let located = locator.locate(&source.frame);
+        diagnostic.user_files.extend(located.file().cloned());
+        diagnostic.entry_file = located.file().cloned();
+        if let Located::Line(site) = located {
+            diagnostic.site = Some(site);
+        }
+        if diagnostic.state == State::Current
+            && let Some(changed) =
+                diagnostic.user_files.iter().find(|file| was_saved_well_after(file, run.written))
+        {
+            diagnostic.state = State::Changed(changed.clone());
+        }
+    }
+
+    fn closest_card(&self, message: &str) -> Option<Explanation> {
+        let card = self.deck.similar(message)?;
+        if self.settings.mute.contains(&card.id) {
+            return None;
+        }
+        Some(Explanation { card: card.clone(), values: Values::new(), kind: MatchKind::Possible })
+    }
+
+    /// `None` if the card is muted.
+    fn severity(&self, card: &Card, default: Severity) -> Option<Severity> {
+        if self.settings.mute.contains(&card.id) {
+            return None;
+        }
+        Some(self.settings.severity.get(&card.id).copied().unwrap_or(default))
+    }
+}
+
+/// The failure as its logs alone show it.
+fn as_logged(failure: &Failure, logs: &[NamedLog]) -> Diagnostic {
+    let NamedLog { name, run, .. } = logs[failure.log];
+    let place =
+        Place { extents: failure.extents.clone(), written: run.written, ..Place::new(name, failure.span) };
+    let related = failure.related.iter().map(|related| Related {
+        name: logs[related.log].name.to_owned(),
+        span: related.span,
+        message: related.message.clone(),
+    });
+    let explanation = failure.matched.as_ref().map(|matched| Explanation {
+        card: matched.card.clone(),
+        values: matched.values.clone(),
+        kind: MatchKind::Exact,
+    });
+    Diagnostic {
+        state: if failure.earlier { State::Earlier } else { State::Current },
+        survived: failure.survived,
+        explanation,
+        facts: failure.facts.clone(),
+        source: failure.source.clone(),
+        ranks: failure.ranks.clone(),
+        related: related.collect(),
+        ..Diagnostic::new(failure.message.clone(), failure.severity, place)
+    }
+}
+
+/// The team's cards that can be used. The first folder to define an id wins.
+fn own_cards(settings: &Settings, problems: &mut Vec<String>) -> Vec<Card> {
+    let mut own: Vec<Card> = Vec::new();
+    for folder in &settings.card_folders {
+        for (path, card) in files::read_cards(folder, problems) {
+            match cards::fill(&card, &Values::new(), &Facts::default()) {
+                Err(error) => problems.push(format!("{}:{error}", path.display())),
+                Ok(_) if own.iter().any(|earlier| earlier.id == card.id) => {}
+                Ok(_) => own.push(card),
+            }
+        }
+    }
+    own
 }

@@ -12,7 +12,8 @@ use url::Url;
 
 use crate::support::Sandbox;
 
-const PATIENCE: Duration = Duration::from_secs(120);
+/// Seconds to wait for a message, unless `PATIENCE_SECONDS` says otherwise.
+const PATIENCE: u64 = 120;
 
 pub struct Editor {
     pub server: Child,
@@ -43,7 +44,16 @@ impl Editor {
             Self { server, folder: sandbox.folder(), incoming, last_number: 0, received, diagnostics };
         let mut params = json!({
             "rootUri": Url::from_file_path(sandbox.folder()).unwrap().as_str(),
-            "capabilities": { "window": { "workDoneProgress": true, "showDocument": { "support": true } } },
+            "capabilities": {
+                "window": { "workDoneProgress": true, "showDocument": { "support": true }, "showMessage": {} },
+                "textDocument": {
+                    "publishDiagnostics": { "relatedInformation": true, "codeDescriptionSupport": true },
+                    "codeAction": {
+                        "codeActionLiteralSupport": { "codeActionKind": { "valueSet": ["quickfix"] } },
+                        "isPreferredSupport": true,
+                    },
+                },
+            },
             "initializationOptions": { "client": { "notifications": true } },
         });
         params.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
@@ -186,7 +196,8 @@ impl Editor {
 
     #[track_caller]
     pub fn wait<T>(&mut self, find: impl Fn(&Self) -> Option<T>) -> T {
-        let deadline = Instant::now() + PATIENCE;
+        let patience = std::env::var("PATIENCE_SECONDS").map_or(PATIENCE, |seconds| seconds.parse().unwrap());
+        let deadline = Instant::now() + Duration::from_secs(patience);
         loop {
             if let Some(found) = find(self) {
                 return found;

@@ -214,17 +214,17 @@ fn workspace_folders_come_and_go() {
 }
 
 #[test]
-fn a_resubmitted_job_takes_the_mark_and_leaves_the_old_log_its_diagnostic() {
+fn a_resubmitted_job_takes_the_mark_until_it_fails_too() {
     let sandbox = project();
-    sandbox.write("slurm-5001.out", failed_run("train.py"));
+    sandbox.write("train-5001.out", failed_run("train.py"));
     let mut editor = Editor::start(&sandbox);
     editor.await_lines("train.py", &[3]);
-    let log = sandbox.write("slurm-5002.out", "");
+    let log = sandbox.write("train-5002.out", "");
     editor.await_status("logs", 2);
     editor.check("train.py", &[3]);
     append(&log, "Loading the data set\n");
     editor.await_lines("train.py", &[]);
-    editor.check("slurm-5001.out", &[6]);
+    editor.check("train-5001.out", &[]);
     append(&log, &failed_run("train.py"));
     editor.await_lines("train.py", &[3]);
 }

@@ -13,10 +13,10 @@ fn open_hover_edit_the_error_away_and_exit() {
     editor.open("train.log", "log", &failed_run("/srv/train.py"));
     let diagnostic = &editor.await_lines("train.log", &[6])[0];
     assert_eq!(diagnostic["range"], range((6, 0), (6, MISMATCH.len())));
-    assert_eq!(
-        [&diagnostic["message"], &diagnostic["code"], &diagnostic["severity"]],
-        [&json!(MISMATCH), &json!(CARD), &json!(1)]
-    );
+    assert_eq!([&diagnostic["code"], &diagnostic["severity"]], [&json!(CARD), &json!(1)]);
+    let (message, gist) = diagnostic["message"].as_str().unwrap().split_once('\n').unwrap();
+    assert_eq!(message, MISMATCH);
+    assert!(gist.starts_with("Fix: ") && gist.contains("2304"), "{gist}");
     assert!(
         diagnostic["codeDescription"]["href"].as_str().unwrap().starts_with("https://discuss.pytorch.org/t/")
     );

@@ -60,30 +60,30 @@ fn the_code_in_the_traceback_must_be_the_code_in_the_file() {
 }
 
 #[test]
-fn the_mark_follows_edits_and_once_edited_away_stays_away() {
+fn the_mark_follows_edits_until_its_own_line_is_changed() {
     let sandbox = Sandbox::new();
     sandbox.write("train.py", SCRIPT);
     let log = sandbox.write("train.log", failed_run("train.py"));
     let mut editor = Editor::start(&sandbox);
     editor.open("train.py", "python", SCRIPT);
     let mark = &editor.await_lines("train.py", &[3])[0];
-    assert_eq!(
-        (&mark["range"], &mark["code"], &mark["message"]),
-        (&range((3, 4), (3, 25)), &json!(CARD), &json!(MISMATCH))
-    );
+    assert_eq!((&mark["range"], &mark["code"]), (&range((3, 4), (3, 25)), &json!(CARD)));
+    assert!(mark["message"].as_str().unwrap().starts_with(MISMATCH));
+    let card = editor.hover("train.py", 3, 12);
+    assert!(card.contains("**Fix:**") && !card.contains("**Where:**"), "{card}");
 
     editor.edit("train.py", range((0, 0), (0, 0)), "import os\nimport sys\n");
     editor.check("train.py", &[5]);
-    assert!(editor.hover("train.py", 5, 12).contains("**Fix:**"));
+    assert!(editor.hover("train.py", 5, 12).contains("`train.py` has changed since"));
     editor.edit("train.py", range((5, 24), (5, 24)), ".T");
     editor.check("train.py", &[]);
 
-    editor.edit("train.py", Value::Null, SCRIPT);
     editor.open("train.log", "log", &failed_run("train.py"));
     append(&log, &WARNING.replace("train.py", "other.py"));
-    editor.await_status("warnings", 1);
-    editor.close("train.py");
+    assert_eq!(editor.await_status("warnings", 1)["errors"], 0);
     editor.check("train.py", &[]);
+    editor.close("train.py");
+    editor.check("train.py", &[3]);
 }
 
 #[test]

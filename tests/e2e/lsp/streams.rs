@@ -81,9 +81,9 @@ fn a_screen_that_is_sent_again_and_again_keeps_its_failure() {
     show(&mut editor, &format!("{screen}$ "));
     editor.check("train.py", &[3]);
     editor.edit("train.py", range((3, 4), (3, 4)), "#");
-    editor.edit("train.py", Value::Null, SCRIPT);
     show(&mut editor, &format!("{screen}$ ls"));
     editor.check("train.py", &[]);
+    editor.edit("train.py", Value::Null, SCRIPT);
     show(&mut editor, &format!("{screen}{screen}"));
     editor.check("train.py", &[3]);
     show(&mut editor, &format!("{screen}{screen}$ python train.py\nLoading the data set\n"));

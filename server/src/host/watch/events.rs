@@ -26,10 +26,13 @@ impl Events {
         let to_watcher = sender.clone();
         let source = notify::recommended_watcher(move |event: notify::Result<Event>| {
             // Our own reading must not wake us.
-            if let Some(event) = event.ok().filter(|event| !event.kind.is_access()) {
-                to_watcher.send(event.paths).ok();
+            match event {
+                Ok(event) if event.kind.is_access() => {}
+                Ok(event) => drop(to_watcher.send(event.paths)),
+                Err(error) => tracing::warn!(%error, "a file event was lost"),
             }
         });
+        let source = source.inspect_err(|error| tracing::warn!(%error, "no file events; polling only"));
         Self { source: source.ok(), subscribed: HashSet::new(), sender, changes }
     }
 

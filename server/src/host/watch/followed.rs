@@ -1,82 +1,128 @@
 //! One log on disk: whether it is of interest, and what has been read of it.
 
 use std::io;
-use std::path::Path;
-use std::time::Duration;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
 
 use super::Stamp;
 use super::pace::{Pace, Round};
 use super::tail::Tail;
-use crate::log::{Entry, Log};
-use crate::triage;
-use crate::workspace::engine::Engine;
+use crate::cards::Deck;
+use crate::log::{Entry, LineNumber, Log};
 
 /// Further output can change a verdict, such as whether the program carried on, but not from this far away.
 const SETTLED_LINES: u64 = 1000;
 
 pub(super) struct Followed {
-    /// Logs with the same key are diagnosed together.
-    pub(super) job: String,
     pub(super) pace: Pace,
     /// `None` while the file is missing.
-    pub(super) tail: Option<Tail>,
+    tail: Option<Tail>,
     /// `None` until it has been read, and while it is too old to follow.
-    pub(super) log: Option<Log>,
+    log: Option<Arc<Log>>,
 }
 
-pub(super) enum Change {
+/// A log that has been read to its present end.
+pub(crate) struct WatchedLog {
+    pub(crate) path: PathBuf,
+    pub(crate) log: Arc<Log>,
+    /// Stays the same for as long as the log only grows.
+    pub(crate) origin: Stamp,
+    pub(crate) stamp: Stamp,
+    /// When the file was created, or the epoch if that is not known.
+    pub(crate) began: SystemTime,
+    /// Its first few lines.
+    pub(crate) opening: String,
+    /// What ends before this line was there when the log was last too old to follow.
+    pub(crate) first_new_line: LineNumber,
+}
+
+/// The terms of one look at a log.
+pub(super) struct Turn<'a> {
+    pub(super) deck: &'a Arc<Deck>,
+    pub(super) round: &'a Round,
+    pub(super) max_age: Duration,
+    pub(super) deadline: Instant,
+}
+
+pub(super) enum News {
     None,
-    /// There is a new log to diagnose.
-    Read,
+    Missing,
+    Read(Box<WatchedLog>),
     /// It was deleted, truncated or rewritten.
     Ended,
     TooOld,
 }
 
+impl Default for Followed {
+    fn default() -> Self {
+        Self { pace: Pace::NOW, tail: None, log: None }
+    }
+}
+
 impl Followed {
-    pub(super) fn new(path: &Path) -> Self {
-        Self { job: triage::job_of(&path.to_string_lossy()), pace: Pace::NOW, tail: None, log: None }
+    pub(super) fn stamp(&self) -> Option<Stamp> {
+        self.tail.as_ref().map(|tail| tail.stamp)
     }
 
-    pub(super) fn look(
-        &mut self,
-        path: &Path,
-        max_age: Duration,
-        engine: &Engine,
-        round: &Round,
-    ) -> io::Result<Change> {
+    pub(super) fn has_been_read(&self) -> bool {
+        self.log.is_some()
+    }
+
+    pub(super) fn rewind(&mut self) {
+        self.tail.iter_mut().for_each(Tail::rewind);
+        self.pace = Pace::NOW;
+    }
+
+    pub(super) fn look(&mut self, path: &Path, turn: &Turn) -> io::Result<News> {
         let stamp = Stamp::of_file(path);
-        self.pace = Pace::after(round, stamp);
+        self.pace = Pace::after(turn.round, stamp);
         let Some(stamp) = stamp else {
             self.tail = None;
-            return Ok(self.log.take().map_or(Change::None, |_| Change::Ended));
+            return Ok(if self.log.take().is_some() { News::Ended } else { News::Missing });
         };
+        let is_too_old = stamp.age() > turn.max_age;
         let origin = self.tail.as_ref().map(|tail| tail.origin);
-        let first_line = self.tail.as_ref().and_then(Tail::first_line);
         let tail = match &mut self.tail {
             Some(tail) if tail.stamp == stamp => tail,
             Some(tail) => tail.update(path, stamp).map(|()| tail)?,
-            missing => missing.insert(Tail::new(path, stamp)?),
+            missing => match Tail::new(path, stamp) {
+                Ok(tail) => missing.insert(tail),
+                Err(_) if is_too_old => return Ok(News::None),
+                Err(error) => return Err(error),
+            },
         };
         if origin != Some(tail.origin) && self.log.take().is_some() {
             self.pace = Pace::NOW;
-            return Ok(Change::Ended);
+            return Ok(News::Ended);
         }
-        if stamp.age() > max_age || !tail.is_a_log() {
+        if is_too_old || !tail.is_a_log() {
             tail.retire();
-            return Ok(self.log.take().map_or(Change::None, |_| Change::TooOld));
+            return Ok(if self.log.take().is_some() { News::TooOld } else { News::None });
         }
         if !tail.is_behind() {
-            return Ok(Change::None);
+            return Ok(News::None);
         }
-        let Some(log) = tail.read_on(path, engine)? else {
+        let known_opening = tail.opening.len();
+        let Some(log) = tail.read_on(path, turn.deck, turn.deadline)? else {
             self.pace = Pace::NOW;
-            return Ok(Change::None);
+            return Ok(News::None);
         };
-        let is_news = first_line != tail.first_line()
+        let is_news = tail.opening.len() != known_opening
             || self.log.as_ref().is_none_or(|before| tells_more(&log, before));
-        self.log = Some(log);
-        Ok(if is_news { Change::Read } else { Change::None })
+        let log = self.log.insert(Arc::new(log)).clone();
+        if !is_news {
+            return Ok(News::None);
+        }
+        Ok(News::Read(Box::new(WatchedLog {
+            path: path.to_owned(),
+            log,
+            origin: tail.origin,
+            stamp,
+            began: tail.began,
+            opening: String::from_utf8_lossy(&tail.opening).into_owned(),
+            first_new_line: tail.first_new_line,
+        })))
     }
 }
 

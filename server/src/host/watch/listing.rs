@@ -1,16 +1,19 @@
 //! Sorts the entries of one folder into logs, Python files and folders.
 
-use std::fs;
+use std::collections::HashSet;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::Scope;
 use crate::base::pattern::pattern;
+use crate::host::walk;
 
 #[derive(Default)]
 pub(super) struct Listing {
     pub(super) logs: Vec<PathBuf>,
-    pub(super) sources: Vec<PathBuf>,
-    pub(super) folders: Vec<PathBuf>,
+    pub(super) python_files: Vec<PathBuf>,
+    /// Their names.
+    pub(super) folders: HashSet<OsString>,
     pub(super) entries: usize,
     /// There were more entries than were read.
     pub(super) is_cut: bool,
@@ -18,40 +21,43 @@ pub(super) struct Listing {
 
 pub(super) fn list(folder: &Path, scope: &Scope, max_entries: usize) -> Listing {
     let mut listing = Listing::default();
-    let mut entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    // A tracker's copies of the source would make every path ambiguous.
+    let holds_originals =
+        !way_to(folder, scope).any(|above| walk::holds_copies(above) && !scope.is_a_root(above));
+    let mut entries = walk::entries(folder);
     for entry in entries.by_ref().take(max_entries) {
         listing.entries += 1;
-        let (path, Ok(kind)) = (entry.path(), entry.file_type()) else { continue };
-        if kind.is_symlink() && !leads_elsewhere(&path, scope) {
+        let path = entry.path();
+        let is_a_link = entry.path_is_symlink();
+        if is_a_link && !leads_elsewhere(path, scope) {
             continue;
         }
-        if kind.is_dir() || (kind.is_symlink() && path.is_dir()) {
-            listing.folders.extend(Some(path).filter(|path| !is_foreign(path) && scope.enters(path)));
+        if entry.file_type().is_some_and(|kind| kind.is_dir()) || (is_a_link && path.is_dir()) {
+            if scope.enters(path) {
+                listing.folders.insert(entry.file_name().to_owned());
+            }
         } else if path.extension().is_some_and(|extension| extension == "py") {
-            listing.sources.push(path);
-        } else if scope.takes_log(&path) && !is_rotated(&path) {
-            listing.logs.push(path);
+            if holds_originals {
+                listing.python_files.push(entry.into_path());
+            }
+        } else if scope.takes_log(path) && !is_rotated(path) {
+            listing.logs.push(entry.into_path());
         }
     }
     listing.is_cut = entries.next().is_some();
     listing
 }
 
+/// The folder and those above it, as far as the scope's root.
+fn way_to<'a>(folder: &'a Path, scope: &Scope) -> impl Iterator<Item = &'a Path> {
+    folder.ancestors().take_while(|above| scope.roots().any(|root| above.starts_with(root)))
+}
+
 /// True of `logs -> /scratch/logs`. False of a loop, and of `latest-run`, whose logs would be found twice.
 fn leads_elsewhere(link: &Path, scope: &Scope) -> bool {
     let Ok(target) = link.canonicalize() else { return false };
-    let way_here =
-        link.ancestors().skip(1).take_while(|above| scope.roots().any(|root| above.starts_with(root)));
-    way_here
-        .filter_map(|above| above.canonicalize().ok())
-        .all(|above| !target.starts_with(&above) && !above.starts_with(&target))
-}
-
-/// Hidden folders and installed packages.
-fn is_foreign(folder: &Path) -> bool {
-    let names = pattern!(r"^(?:\.|(?:node_modules|(?:site|dist)-packages|__pycache__)$)");
-    folder.file_name().is_some_and(|name| names.is_match(&name.to_string_lossy()))
-        || ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"].iter().any(|sign| folder.join(sign).exists())
+    let mut way_here = way_to(link, scope).skip(1).filter_map(|above| above.canonicalize().ok());
+    way_here.all(|above| !target.starts_with(&above) && !above.starts_with(&target))
 }
 
 /// `train.log.1` beside `train.log` holds what has been read already.

@@ -1,9 +1,8 @@
-//! Follows logs on disk, for the server and for `scan --follow`. Knows no LSP type.
+//! Follows logs on disk, for the server and for `scan --follow`.
 //!
 //! [`crawl`] finds the logs in a [`scope`], [`followed`] and [`tail`] read what is new in each, [`pace`]
-//! says when to poll, and [`events`] bring a poll forward. [`attempt`] knows a rerun in a new log.
+//! says when to poll, and [`events`] bring a poll forward.
 
-mod attempt;
 mod crawl;
 mod events;
 mod followed;
@@ -14,38 +13,43 @@ mod stamp;
 mod tail;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
-use std::time::{Duration, Instant, SystemTime};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-pub(crate) use attempt::Attempt;
+pub(crate) use crawl::python_files;
 pub(crate) use events::Waker;
-pub(crate) use followed::tells_more;
+pub(crate) use followed::{WatchedLog, tells_more};
 pub(crate) use scope::Scope;
 pub(crate) use stamp::Stamp;
+pub(crate) use tail::edges;
 
-use crate::log::Log;
-use crate::render::Finding;
-use crate::workspace::engine::Engine;
+use crate::cards::Deck;
 use crawl::Crawl;
 use events::Events;
-use followed::{Change, Followed};
+use followed::{Followed, News, Turn};
 use pace::{Pace, Round, TICK};
 
 /// Old ones count too, since any may be written again.
 const MAX_LOGS: usize = 10_000;
 /// Between polls, however many events there are.
 const SHORTEST_REST: Duration = Duration::from_millis(50);
+/// After this, a poll reads only a little of each log, so that huge ones do not hold up the others.
+const READING_TIME: Duration = Duration::from_millis(100);
 
 pub(crate) struct Watcher {
+    deck: Arc<Deck>,
     scope: Scope,
     /// Followed whatever their age or place.
     pinned: BTreeSet<PathBuf>,
     crawl: Crawl,
     logs: BTreeMap<PathBuf, Followed>,
     events: Events,
-    /// The jobs that must be diagnosed again.
-    stale: BTreeSet<String>,
     update: Update,
+    /// As last reported.
+    behind: BTreeSet<PathBuf>,
+    has_told_of_unreadable_logs: bool,
     last_poll_took: Duration,
 }
 
@@ -56,27 +60,28 @@ pub(crate) struct Update {
     pub(crate) ended: Vec<PathBuf>,
     /// Logs that are no longer followed.
     pub(crate) dropped: Vec<PathBuf>,
-    pub(crate) reports: Vec<Report>,
+    pub(crate) read: Vec<WatchedLog>,
+    /// All the logs that are still being read.
+    pub(crate) behind: Option<BTreeSet<PathBuf>>,
     /// Every Python file in scope.
-    pub(crate) sources: Option<Vec<PathBuf>>,
+    pub(crate) python_files: Option<Vec<PathBuf>>,
     pub(crate) notices: Vec<String>,
 }
 
-/// All that is found in one log, after the logs of its job have been read together.
-pub(crate) struct Report {
-    pub(crate) path: PathBuf,
-    /// Stays the same for as long as the log only grows.
-    pub(crate) origin: Stamp,
-    pub(crate) written: SystemTime,
-    /// `None` until it has a whole line.
-    pub(crate) attempt: Option<Attempt>,
-    pub(crate) findings: Vec<Finding>,
-}
-
 impl Watcher {
-    pub(crate) fn new() -> Self {
-        let (scope, pinned, crawl, logs, stale, update, last_poll_took) = Default::default();
-        Self { scope, pinned, crawl, logs, events: Events::new(), stale, update, last_poll_took }
+    pub(crate) fn new(deck: Arc<Deck>) -> Self {
+        Self {
+            deck,
+            scope: Scope::default(),
+            pinned: BTreeSet::new(),
+            crawl: Crawl::default(),
+            logs: BTreeMap::new(),
+            events: Events::new(),
+            update: Update::default(),
+            behind: BTreeSet::new(),
+            has_told_of_unreadable_logs: false,
+            last_poll_took: Duration::ZERO,
+        }
     }
 
     pub(crate) fn waker(&self) -> Waker {
@@ -84,61 +89,60 @@ impl Watcher {
     }
 
     pub(crate) fn set_scope(&mut self, scope: Scope) {
-        (self.crawl, self.scope) = (Crawl::new(&scope), scope);
+        self.crawl = Crawl::new(&scope);
+        self.scope = scope;
         self.drop_unwanted();
-        self.logs.values_mut().for_each(|followed| followed.pace = Pace::NOW);
-        self.scope.files.clone().into_iter().for_each(|file| _ = self.add_named(file));
+        for followed in self.logs.values_mut() {
+            followed.pace = Pace::NOW;
+        }
+        for file in self.scope.files.clone() {
+            self.add_named(file);
+        }
+    }
+
+    /// Other cards keep other lines, so every log is read again.
+    pub(crate) fn set_deck(&mut self, deck: Arc<Deck>) {
+        if !Arc::ptr_eq(&deck, &self.deck) {
+            self.deck = deck;
+            self.logs.values_mut().for_each(Followed::rewind);
+        }
     }
 
     pub(crate) fn pin(&mut self, pinned: BTreeSet<PathBuf>) {
         let changed: Vec<PathBuf> = self.pinned.symmetric_difference(&pinned).cloned().collect();
         self.pinned = pinned;
         for path in changed {
-            let job = self.add_named(path).job.clone();
-            self.stale.insert(job);
+            self.add_named(path);
         }
         self.drop_unwanted();
     }
 
-    /// For when the settings or the stored threads have changed.
-    pub(crate) fn diagnose_again(&mut self) {
-        self.stale.extend(self.logs.values().map(|followed| followed.job.clone()));
-    }
-
-    /// For when the cards have changed, since they decide which lines are kept.
-    pub(crate) fn read_again(&mut self) {
-        for followed in self.logs.values_mut() {
-            followed.tail.iter_mut().for_each(tail::Tail::rewind);
-            followed.pace = Pace::NOW;
-        }
-    }
-
-    pub(crate) fn poll(&mut self, engine: &Engine) -> Update {
+    pub(crate) fn poll(&mut self) -> Update {
         let start = Instant::now();
         for (folder, logs) in self.crawl.advance(&self.scope) {
             self.events.subscribe(&folder);
             for log in logs {
-                self.logs.entry(log).or_insert_with_key(|log| Followed::new(log));
+                self.logs.entry(log).or_default();
             }
         }
         self.keep_the_newest();
-        self.update.sources = self.crawl.take_sources();
+        self.update.python_files = self.crawl.take_python_files();
         self.update.notices.extend(self.crawl.notice.take());
-        self.read(engine);
-        self.diagnose(engine);
+        self.read();
         self.last_poll_took = start.elapsed();
         std::mem::take(&mut self.update)
     }
 
     /// Returns when it is time for the next poll.
     pub(crate) fn wait(&mut self) {
-        let is_behind =
-            self.crawl.is_behind() || self.logs.values().any(|followed| followed.pace.is_urgent());
-        // Resting in proportion to the work keeps busy logs from taking a core from the job that writes them.
-        let rest =
-            if is_behind { Duration::ZERO } else { (self.last_poll_took * 10).clamp(SHORTEST_REST, TICK) };
-        std::thread::sleep(rest);
-        for path in self.events.wait(if is_behind { Duration::ZERO } else { TICK - rest }) {
+        let mut patience = Duration::ZERO;
+        if !self.crawl.is_behind() && self.behind.is_empty() {
+            // Resting in proportion to the work keeps busy logs from taking a core from the job that writes them.
+            let rest = (self.last_poll_took * 10).clamp(SHORTEST_REST, TICK);
+            std::thread::sleep(rest);
+            patience = TICK - rest;
+        }
+        for path in self.events.wait(patience) {
             match self.logs.get_mut(&path) {
                 Some(followed) => followed.pace = Pace::NOW,
                 None => self.crawl.hurry(path.parent().unwrap_or(&path)),
@@ -146,85 +150,78 @@ impl Watcher {
         }
     }
 
-    fn read(&mut self, engine: &Engine) {
+    fn read(&mut self) {
         let round = Round::new(self.logs.values().map(|followed| &followed.pace));
-        self.logs.retain(|path, followed| {
-            if !followed.pace.is_due(&round) {
-                return true;
-            }
+        let deadline = Instant::now() + READING_TIME;
+        let mut gone = Vec::new();
+        let mut unreadable = None;
+        let mut behind = BTreeSet::new();
+        for (path, followed) in self.logs.iter_mut().filter(|(_, followed)| followed.pace.is_due(&round)) {
             let is_pinned = self.pinned.contains(path);
             let max_age = if is_pinned { Duration::MAX } else { self.scope.max_age };
-            let change = followed.look(path, max_age, engine, &round).unwrap_or_else(|error| {
-                if error.kind() != std::io::ErrorKind::NotFound {
-                    self.update.notices.push(format!("cannot read {}: {error}", path.display()));
+            match followed.look(path, &Turn { deck: &self.deck, round: &round, max_age, deadline }) {
+                Ok(News::Read(log)) => self.update.read.push(*log),
+                Ok(News::Ended) => self.update.ended.push(path.clone()),
+                Ok(News::TooOld) => self.update.dropped.push(path.clone()),
+                Ok(News::Missing) if !is_pinned && !self.scope.files.contains(path) => {
+                    gone.push(path.clone())
                 }
-                Change::None
-            });
-            match change {
-                Change::None => {
-                    return followed.tail.is_some() || is_pinned || self.scope.files.contains(path);
+                Ok(News::Missing | News::None) => {}
+                Err(error) => {
+                    tracing::warn!(?path, %error, "cannot read a log");
+                    unreadable.get_or_insert((path.clone(), error));
                 }
-                Change::Read => {}
-                Change::Ended => self.update.ended.push(path.clone()),
-                Change::TooOld => self.update.dropped.push(path.clone()),
             }
-            self.stale.insert(followed.job.clone());
-            true
-        });
-    }
-
-    fn diagnose(&mut self, engine: &Engine) {
-        if self.stale.is_empty() {
-            return;
-        }
-        // The cause may be in the one log of a job that is still being read.
-        let is_behind = self.logs.values().filter(|followed| followed.pace.is_urgent());
-        let waiting: BTreeSet<&String> = is_behind.map(|followed| &followed.job).collect();
-        let stale: BTreeSet<String> = self.stale.extract_if(.., |job| !waiting.contains(job)).collect();
-        let mut jobs: BTreeMap<&String, Vec<(&PathBuf, &tail::Tail, &Log)>> = BTreeMap::new();
-        for (path, followed) in &self.logs {
-            let (Some(tail), Some(log)) = (&followed.tail, &followed.log) else { continue };
-            if let Some(job) = stale.get(&followed.job) {
-                jobs.entry(job).or_default().push((path, tail, log));
+            if followed.pace.is_urgent() {
+                behind.insert(path.clone());
             }
         }
-        for members in jobs.into_values() {
-            let names: Vec<String> = members.iter().map(|(path, ..)| path.display().to_string()).collect();
-            let logs: Vec<_> =
-                names.iter().zip(&members).map(|(name, (.., log))| (name.as_str(), *log)).collect();
-            let mut diagnosis = engine.diagnose(&logs);
-            self.update.notices.append(&mut diagnosis.notices);
-            for (name, (path, tail, _)) in names.iter().zip(members) {
-                let is_new = |finding: &Finding| {
-                    finding.extents.iter().any(|extent| extent.end.line >= tail.first_new_line)
-                };
-                let own = diagnosis.findings.extract_if(.., |finding| finding.path == *name);
-                let findings = own.filter(|finding| self.pinned.contains(path) || is_new(finding)).collect();
-                let (origin, written) = (tail.origin, tail.stamp.modified);
-                let attempt = tail.first_line().map(|line| Attempt::new(path, &line, tail.began));
-                self.update.reports.push(Report { path: path.clone(), origin, written, attempt, findings });
-            }
+        for path in gone {
+            self.logs.remove(&path);
+        }
+        if let Some((path, error)) = unreadable {
+            self.tell_of_unreadable(&path, &error);
+        }
+        if behind != self.behind {
+            self.update.behind = Some(behind.clone());
+            self.behind = behind;
         }
     }
 
-    fn add_named(&mut self, path: PathBuf) -> &Followed {
-        path.parent().into_iter().for_each(|folder| self.events.subscribe(folder));
-        let followed = self.logs.entry(path).or_insert_with_key(|path| Followed::new(path));
-        followed.pace = Pace::NOW;
-        followed
+    /// A colleague's runs can be unreadable by the hundred, so only the first is named.
+    fn tell_of_unreadable(&mut self, path: &Path, error: &io::Error) {
+        if error.kind() != io::ErrorKind::NotFound && !self.has_told_of_unreadable_logs {
+            self.has_told_of_unreadable_logs = true;
+            let name = path.display();
+            self.update
+                .notices
+                .push(format!("cannot read {name}: {error}; further such logs are passed over"));
+        }
+    }
+
+    fn add_named(&mut self, path: PathBuf) {
+        if let Some(folder) = path.parent() {
+            self.events.subscribe(folder);
+        }
+        self.logs.entry(path).or_default().pace = Pace::NOW;
     }
 
     fn keep_the_newest(&mut self) {
-        let Some(excess) = self.logs.len().checked_sub(MAX_LOGS).filter(|&excess| excess > 0) else { return };
-        let found = self
-            .logs
-            .iter()
-            .filter(|(path, _)| !self.pinned.contains(*path) && !self.scope.files.contains(path));
-        let dated = found.map(|(path, followed)| {
-            let stamp = followed.tail.as_ref().map(|tail| tail.stamp).or_else(|| Stamp::of_file(path));
-            (stamp.map(|stamp| stamp.modified), path.clone())
-        });
-        dated.collect::<BTreeSet<_>>().into_iter().take(excess).for_each(|(_, path)| self.drop_log(path));
+        let excess = self.logs.len().saturating_sub(MAX_LOGS);
+        if excess == 0 {
+            return;
+        }
+        let mut by_age = Vec::new();
+        for (path, followed) in &self.logs {
+            if !self.pinned.contains(path) && !self.scope.files.contains(path) {
+                let stamp = followed.stamp().or_else(|| Stamp::of_file(path));
+                by_age.push((stamp.map(|stamp| stamp.modified), path.clone()));
+            }
+        }
+        by_age.sort();
+        for (_, path) in by_age.into_iter().take(excess) {
+            self.drop_log(path);
+        }
         self.update
             .notices
             .push(format!("more than {MAX_LOGS} logs; the oldest are followed only while open"));
@@ -233,12 +230,13 @@ impl Watcher {
     fn drop_unwanted(&mut self) {
         let unwanted =
             self.logs.keys().filter(|path| !self.pinned.contains(*path) && !self.scope.reaches(path));
-        unwanted.cloned().collect::<Vec<_>>().into_iter().for_each(|path| self.drop_log(path));
+        for path in unwanted.cloned().collect::<Vec<_>>() {
+            self.drop_log(path);
+        }
     }
 
     fn drop_log(&mut self, path: PathBuf) {
-        if let Some(Followed { job, log: Some(_), .. }) = self.logs.remove(&path) {
-            self.stale.insert(job);
+        if self.logs.remove(&path).is_some_and(|followed| followed.has_been_read()) {
             self.update.dropped.push(path);
         }
     }
@@ -246,11 +244,11 @@ impl Watcher {
 
 impl Update {
     pub(crate) fn is_empty(&self) -> bool {
-        let Self { ended, dropped, reports, sources, notices } = self;
-        ended.is_empty()
-            && dropped.is_empty()
-            && reports.is_empty()
-            && sources.is_none()
-            && notices.is_empty()
+        self.ended.is_empty()
+            && self.dropped.is_empty()
+            && self.read.is_empty()
+            && self.behind.is_none()
+            && self.python_files.is_none()
+            && self.notices.is_empty()
     }
 }

@@ -64,6 +64,10 @@ impl Scope {
         self.folders.iter().chain(self.globs.iter().map(|(start, _)| start))
     }
 
+    pub(super) fn is_a_root(&self, folder: &Path) -> bool {
+        self.roots().any(|root| root == folder)
+    }
+
     pub(super) fn takes_log(&self, file: &Path) -> bool {
         let is_archive = file.extension().is_some_and(|extension| extension == "gz");
         let is_found = files::is_named_like_a_log(file) && !is_archive && self.is_in_a_folder(file);

@@ -3,23 +3,23 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
-use std::time::SystemTime;
+use std::sync::Arc;
+use std::time::{Instant, SystemTime};
 
 use super::Stamp;
+use crate::cards::Deck;
 use crate::host::files;
 use crate::log::{LineNumber, Log, Reader};
-use crate::workspace::engine::Engine;
 
-/// Read in one turn, so that a huge log does not hold up the others.
-const TURN_BYTES: u64 = 32 << 20;
+/// Read in every turn, however late it is.
+const SHORTEST_TURN_BYTES: u64 = 256 << 10;
+const OPENING_BYTES: usize = 4 << 10;
 const CHUNK_BYTES: u64 = 128 << 10;
 const EDGE_BYTES: u64 = 256;
 const JUST_BEGUN_BYTES: u64 = 16 << 10;
 /// A short run can print the very same bytes again. A longer log with a new time and nothing else was only
 /// touched, as NFS does when it flushes.
 const REPEATABLE_BYTES: u64 = 64 << 10;
-/// ELF, Mach-O and zip. A compiled `a.out` holds the text of every CUDA error.
-const NOT_LOGS: [&[u8]; 3] = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"PK\x03\x04"];
 
 pub(super) struct Tail {
     /// The file as first seen. It is replaced when the file is truncated, rewritten or rotated.
@@ -29,6 +29,8 @@ pub(super) struct Tail {
     pub(super) began: SystemTime,
     /// The first and last bytes at `stamp`. They betray a rewrite that has already outgrown the old text.
     edges: Vec<u8>,
+    /// The first bytes that have been read.
+    pub(super) opening: Vec<u8>,
     /// The reader, and how many bytes it has had.
     reading: Option<(Reader, u64)>,
     /// The length of the file when it was last too old to follow, and the line that this falls on.
@@ -48,6 +50,7 @@ impl Tail {
             stamp,
             began,
             edges,
+            opening: Vec::new(),
             reading: None,
             old_bytes: 0,
             first_new_line: LineNumber(1),
@@ -60,7 +63,8 @@ impl Tail {
         let is_touched = stamp.length == self.stamp.length && stamp.length > REPEATABLE_BYTES;
         let may_go_on = stamp.inode == self.stamp.inode && (stamp.length > self.stamp.length || is_touched);
         if may_go_on && edges(&mut file, self.stamp.length)? == self.edges {
-            (self.stamp, self.edges) = (stamp, edges(&mut file, stamp.length)?);
+            self.edges = edges(&mut file, stamp.length)?;
+            self.stamp = stamp;
         } else {
             *self = Self::new(path, stamp)?;
         }
@@ -69,7 +73,8 @@ impl Tail {
 
     /// Lets the text so far go, as too old to be of interest.
     pub(super) fn retire(&mut self) {
-        (self.reading, self.old_bytes) = (None, self.stamp.length);
+        self.reading = None;
+        self.old_bytes = self.stamp.length;
     }
 
     pub(super) fn rewind(&mut self) {
@@ -77,15 +82,7 @@ impl Tail {
     }
 
     pub(super) fn is_a_log(&self) -> bool {
-        !NOT_LOGS.iter().any(|magic| self.edges.starts_with(magic))
-    }
-
-    /// The first line that has text, or the start of a long one.
-    pub(super) fn first_line(&self) -> Option<String> {
-        let head = &self.edges[..self.edges.len().min(EDGE_BYTES.min(self.stamp.length) as usize)];
-        let text = String::from_utf8_lossy(head);
-        let line = text.trim_start().split_once(['\n', '\r']).map(|(line, _)| line);
-        line.or((self.stamp.length >= EDGE_BYTES).then_some(&text)).map(str::to_owned)
+        !files::is_a_program(&self.edges)
     }
 
     pub(super) fn is_behind(&self) -> bool {
@@ -93,26 +90,37 @@ impl Tail {
     }
 
     /// Reads for one turn. Gives the log so far once it has caught up with the file.
-    pub(super) fn read_on(&mut self, path: &Path, engine: &Engine) -> io::Result<Option<Log>> {
+    pub(super) fn read_on(
+        &mut self,
+        path: &Path,
+        deck: &Arc<Deck>,
+        deadline: Instant,
+    ) -> io::Result<Option<Log>> {
+        let new_reader = || Reader::new(deck.clone());
         let mut file = File::open(path)?;
         if path.extension().is_some_and(|extension| extension == "gz") {
             // An archive cannot be read from the middle, and one still being written ends too soon.
-            let mut reader = engine.reader();
-            files::feed(&mut reader, file).ok();
-            self.reading = Some((engine.reader(), self.stamp.length));
+            let mut reader = new_reader();
+            if let Err(error) = files::feed(&mut reader, file) {
+                tracing::debug!(?path, %error, "an archive ends early");
+            }
+            self.reading = Some((new_reader(), self.stamp.length));
             return Ok(Some(reader.finish()));
         }
-        let (reader, read) = self.reading.get_or_insert_with(|| (engine.reader(), 0));
-        let turn_end = self.stamp.length.min(*read + TURN_BYTES);
+        let (reader, read) = self.reading.get_or_insert_with(|| (new_reader(), 0));
+        let promised = *read + SHORTEST_TURN_BYTES;
         let mut chunk = Vec::new();
-        while *read < turn_end {
-            let stop = if *read < self.old_bytes { self.old_bytes } else { turn_end };
+        while *read < self.stamp.length && (*read < promised || Instant::now() < deadline) {
+            let stop = if *read < self.old_bytes { self.old_bytes } else { self.stamp.length };
             chunk.clear();
             append(&mut file, *read, CHUNK_BYTES.min(stop - *read), &mut chunk)?;
             if chunk.is_empty() {
                 // It has shrunk meanwhile, as its next stamp will show.
                 *read = self.stamp.length;
                 break;
+            }
+            if *read == self.opening.len() as u64 {
+                self.opening.extend(chunk.iter().take(OPENING_BYTES - self.opening.len()));
             }
             reader.feed(&chunk);
             *read += chunk.len() as u64;
@@ -126,8 +134,10 @@ impl Tail {
     }
 }
 
-fn edges(file: &mut File, length: u64) -> io::Result<Vec<u8>> {
-    let (size, mut edges) = (EDGE_BYTES.min(length), Vec::new());
+/// The first and the last bytes that the file had when it was `length` bytes long.
+pub(crate) fn edges(file: &mut File, length: u64) -> io::Result<Vec<u8>> {
+    let size = EDGE_BYTES.min(length);
+    let mut edges = Vec::new();
     append(file, 0, size, &mut edges)?;
     append(file, length - size, size, &mut edges)?;
     Ok(edges)
