@@ -34,10 +34,16 @@ return {
   before_init = function(parameters, config)
     parameters.initializationOptions = {
       torchmedic = vim.tbl_get(config, 'settings', 'torchmedic') or vim.empty_dict(),
-      client = { notifications = true },
+      client = { notifications = true, counts_once = true },
     }
   end,
   handlers = {
+    ['window/showMessage'] = function(problem, message, context)
+      if message.type == vim.lsp.protocol.MessageType.Error then
+        return require('torchmedic.status').announce(message.message)
+      end
+      return vim.lsp.handlers['window/showMessage'](problem, message, context)
+    end,
     ['torchmedic/status'] = function(_, status)
       require('torchmedic.status').update(status)
     end,

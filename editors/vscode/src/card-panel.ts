@@ -11,13 +11,15 @@ export class CardPanel {
 
   constructor(private readonly media: vscode.Uri) {}
 
-  show(card: string): void {
+  /** `caption` is plain text. */
+  show(card: string, caption?: string): void {
     const panel = (this.panel ??= this.create());
     const style = panel.webview.asWebviewUri(vscode.Uri.joinPath(this.media, "card.css"));
     panel.webview.html = `<!DOCTYPE html>
       <meta charset="utf-8">
       <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src ${panel.webview.cspSource}">
       <link rel="stylesheet" href="${style.toString()}">
+      ${caption ? `<p class="caption">${markdown.utils.escapeHtml(caption)}</p>` : ""}
       ${markdown.render(card)}`;
     panel.reveal(panel.viewColumn, true);
   }

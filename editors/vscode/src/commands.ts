@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import type { Location } from "vscode-languageclient/node";
 import type { CardPanel } from "./card-panel";
+import { explainSelection, explainTerminal, selectedText } from "./explain";
 import * as protocol from "./protocol";
 import type { Server } from "./server";
 
@@ -12,7 +13,8 @@ interface Choice extends vscode.QuickPickItem {
 export function registerCommands(server: Server, cards: CardPanel): vscode.Disposable {
   return vscode.Disposable.from(
     vscode.commands.registerCommand("torchmedic.showFailures", () => showFailures(server, cards)),
-    vscode.commands.registerCommand("torchmedic.explain", () => explain(server, cards)),
+    vscode.commands.registerCommand("torchmedic.explain", () => explainSelection(server, cards)),
+    vscode.commands.registerCommand("torchmedic.explainTerminal", () => explainTerminal(server, cards)),
     vscode.commands.registerCommand("torchmedic.search", () => search(server, cards)),
     vscode.commands.registerCommand("torchmedic.restart", () => server.restart()),
   );
@@ -23,7 +25,7 @@ async function showFailures(server: Server, cards: CardPanel): Promise<void> {
     const place = failure.location ?? failure.log;
     return {
       label: `$(${failure.severity}) ${failure.title ?? failure.message}`,
-      description: place ? describe(place) : undefined,
+      description: [place && describe(place), history(failure)].filter(Boolean).join(" · "),
       detail: failure.title ? failure.message : undefined,
       run: async () => {
         if (place) await reveal(place);
@@ -43,20 +45,10 @@ async function showFailures(server: Server, cards: CardPanel): Promise<void> {
     server.status?.syncing
       ? command("Stop Syncing", "torchmedic.cancelSync")
       : command("Sync Forum Threads", "torchmedic.sync"),
+    ...(failures.length > 0 ? [{ label: "Dismiss a Failure…", run: () => dismissOne(server) }] : []),
     command("Clear Failures", "torchmedic.clear"),
     command("Restart Server", "torchmedic.restart"),
   ]);
-}
-
-async function explain(server: Server, cards: CardPanel): Promise<void> {
-  const selection = selectedText();
-  const text = selection || (await vscode.env.clipboard.readText());
-  const { markdown } = await server.request(protocol.explain, { text });
-  if (markdown) cards.show(markdown);
-  else {
-    const source = selection ? "selection" : "clipboard";
-    void vscode.window.showInformationMessage(`torchmedic found no PyTorch failure in the ${source}.`);
-  }
 }
 
 async function search(server: Server, cards: CardPanel): Promise<void> {
@@ -94,9 +86,19 @@ function separator(label: string): Choice {
   return { label, kind: vscode.QuickPickItemKind.Separator };
 }
 
-function selectedText(): string {
-  const editor = vscode.window.activeTextEditor;
-  return editor?.document.getText(editor.selection) ?? "";
+/** How often and when: `3 times, last Mon 14:02`. */
+function history({ count, time }: protocol.Failure): string {
+  const clock = new Date(time).toLocaleString(undefined, { weekday: "short", hour: "numeric", minute: "2-digit" });
+  return count > 1 ? `${count} times, last ${clock}` : clock;
+}
+
+async function dismissOne(server: Server): Promise<void> {
+  const choices = (server.status?.failures ?? []).map((failure) => ({
+    label: failure.title ?? failure.message,
+    description: history(failure),
+    run: () => vscode.commands.executeCommand("torchmedic.dismiss", failure.id),
+  }));
+  await choose("Dismiss a failure", choices);
 }
 
 function describe({ uri, range }: Location): string {

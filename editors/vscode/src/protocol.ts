@@ -8,6 +8,9 @@ export interface Finding {
 }
 
 export interface Failure extends Finding {
+  id: number;
+  count: number;
+  time: string;
   severity: "error" | "warning";
   title: string | null;
   log: Location | null;
@@ -50,7 +53,7 @@ export const notebook = new NotificationType<{ uri: string; cells: string[] }>("
 
 export const explain = new RequestType<
   { text: string } | { card: string },
-  { markdown: string | null; findings: Finding[] },
+  { markdown: string | null; explained?: string; findings: Finding[] },
   void
 >("torchmedic/explain");
 export const search = new RequestType<{ query: string }, SearchResults, void>("torchmedic/search");

@@ -89,7 +89,10 @@ export class Server {
       { command, args: ["lsp"] },
       {
         documentSelector,
-        initializationOptions: () => ({ torchmedic: serverSettings(), client: { notifications: true } }),
+        initializationOptions: () => ({
+          torchmedic: serverSettings(),
+          client: { notifications: true, counts_once: true },
+        }),
         markdown: { isTrusted: false, supportHtml: false },
         outputChannel: this.output,
         revealOutputChannelOn: lsp.RevealOutputChannelOn.Never,

@@ -7,6 +7,7 @@ const serverKeys = {
   ignore: "ignore",
   maxLogAgeHours: "max_log_age_hours",
   mute: "mute",
+  notify: "notify",
   pathMap: "path_map",
   severity: "severity",
   watch: "watch",

@@ -38,7 +38,7 @@ pub(super) fn search(query: &str, engine: &Engine) -> Value {
 /// Those of the worst severity, and the message of the first.
 fn cards(diagnostics: &[Diagnostic]) -> Value {
     let Some(worst) = diagnostics.iter().min_by_key(|diagnostic| diagnostic.severity) else {
-        return json!({ "markdown": null, "explained": null });
+        return json!({ "markdown": null });
     };
     let shown = diagnostics.iter().filter(|other| other.severity == worst.severity).take(CARDS_SHOWN);
     let cards: Vec<String> = shown.map(|diagnostic| render::advice(diagnostic).markdown).collect();

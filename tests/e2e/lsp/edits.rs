@@ -40,9 +40,10 @@ fn check(seed: u64, mut text: String, rounds: usize) {
         let scanned: Vec<Value> =
             scanned.map(|found| json!([found["line"], found["card"], found["message"]])).collect();
         let line = |found: &Value| found["range"]["start"]["line"].as_u64().unwrap() + 1;
+        let message = |found: &Value| json!(found["message"].as_str().unwrap().lines().next());
         let shown = editor.diagnostics("a.log").into_iter();
         let shown: Vec<Value> =
-            shown.map(|found| json!([line(&found), found["code"], found["message"]])).collect();
+            shown.map(|found| json!([line(&found), found["code"], message(&found)])).collect();
         assert_eq!(shown, scanned, "seed {seed}, round {round}");
         compared += scanned.len();
     }

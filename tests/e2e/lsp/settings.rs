@@ -37,7 +37,7 @@ fn settings_files_and_cards_apply_when_saved() {
 
     sandbox.write("pyproject.toml", "[tool.torchmedic]\ncard_folders = ['team']\n");
     editor.await_lines("a.log", &[0]);
-    editor.await_lines("unopened.log", &[0]);
+    editor.message(|message| message["params"]["failures"][0]["count"] == 2);
     sandbox.write("team/shard-server.md", card("Use the second server."));
     editor
         .message(|message| message["params"]["failures"][0]["advice"].to_string().contains("second server"));

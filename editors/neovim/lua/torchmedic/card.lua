@@ -3,11 +3,16 @@ local M = {}
 
 --- Opens the card at the cursor, as a hover does. A second call enters the window.
 ---@param markdown string?
-function M.float(markdown)
+---@param explained string? the text that the card is for
+function M.float(markdown, explained)
   if type(markdown) ~= 'string' then
     return vim.notify('torchmedic: no PyTorch failure here')
   end
   local lines = vim.split(markdown, '\n', { trimempty = true })
+  if explained then
+    -- Indented code, so that the text stays text.
+    lines = vim.list_extend({ '    ' .. explained, '' }, lines)
+  end
   vim.lsp.util.open_floating_preview(lines, 'markdown', { focus_id = 'torchmedic', max_width = 100 })
 end
 

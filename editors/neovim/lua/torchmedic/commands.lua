@@ -22,7 +22,7 @@ end
 
 local function show(subject)
   request('torchmedic/explain', subject, function(result)
-    card.float(result.markdown)
+    card.float(result.markdown, result.explained)
   end)
 end
 
@@ -78,6 +78,27 @@ end
 
 function subcommands.clear()
   execute('clear')
+end
+
+function subcommands.dismiss()
+  local failures = (require('torchmedic.status').current() or {}).failures or {}
+  if #failures == 0 then
+    return vim.notify('torchmedic: no failures')
+  end
+  vim.ui.select(failures, {
+    prompt = 'Dismiss',
+    format_item = function(failure)
+      return failure.message
+    end,
+  }, function(failure)
+    if failure then
+      execute('dismiss', { failure.id })
+    end
+  end)
+end
+
+function subcommands.restore()
+  execute('restore')
 end
 
 function subcommands.restart()

@@ -21,7 +21,8 @@ local function quickfix_item(failure)
   local item = place and { filename = vim.uri_to_fname(place.uri), lnum = place.range.start.line + 1 }
     or require('torchmedic.terminal').place_of(failure.stream, failure.message)
     or {}
-  item.text, item.type = failure.message, failure.severity == 'error' and 'E' or 'W'
+  item.text = failure.count > 1 and ('%s (%d times)'):format(failure.message, failure.count) or failure.message
+  item.type = failure.severity == 'error' and 'E' or 'W'
   return item
 end
 
@@ -49,6 +50,14 @@ function M.update(status)
   vim.api.nvim_exec_autocmds('User', { pattern = 'TorchmedicStatus', modeline = false })
   vim.cmd('redrawstatus!')
   offer_sync()
+end
+
+--- Tells of a background job's failure on one line, since a longer message would wait for a key.
+---@param message string
+function M.announce(message)
+  local pointer = ' (:Torchmedic)'
+  local room = vim.v.echospace - #pointer
+  vim.notify(vim.fn.strcharpart(message, 0, room) .. pointer, vim.log.levels.WARN)
 end
 
 function M.open_quickfix()
