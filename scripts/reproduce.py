@@ -1,6 +1,6 @@
 """Run each card's reproduction in real PyTorch and check what torchmedic makes of its output.
 
-reproduce.py BINARY [--show] [CARD_ID...]
+reproduce.py BINARY [--show] [--edited] [CARD_ID...]
 """
 
 import argparse
@@ -8,17 +8,26 @@ import contextlib
 import importlib
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 CORPUS = Path(__file__).resolve().parent.parent / "corpus"
 REPRODUCTIONS = CORPUS / "reproductions"
 TIMEOUT_SECONDS = 300
+# Importing these takes longer than most reproductions do, so it is done once, before forking.
+TORCH_MODULES = ["torch", "torch._dynamo"]
+LIBRARY_MODULES = ["_transformers", "_lightning", "_diffusers", "_hydra", "peft", "trl.trainer.sft_trainer"]
+
+
+class Scanner(NamedTuple):
+    binary: Path
+    card_folders: list[str]
 
 
 def become(module: str, function: str, log: Path) -> NoReturn:
@@ -56,12 +65,12 @@ def run(module: str, function: str) -> tuple[bool, bytes]:
         return ended == (child, 0), log.read_bytes()
 
 
-def selected_cards(binary: Path, log: bytes) -> list[str]:
+def selected_cards(scanner: Scanner, log: bytes) -> list[str]:
     """The cards that the log selects, most severe first."""
     with tempfile.TemporaryDirectory() as home:
-        Path(home, "torchmedic.toml").write_text(f"card_folders = [{json.dumps(str(CORPUS / 'cards'))}]")
+        Path(home, "torchmedic.toml").write_text(f"card_folders = {json.dumps(scanner.card_folders)}")
         scan = subprocess.run(
-            [binary, "scan", "--format", "json", "-"],
+            [scanner.binary, "scan", "--format", "json", "-"],
             input=log,
             stdout=subprocess.PIPE,
             cwd=home,
@@ -74,19 +83,34 @@ def selected_cards(binary: Path, log: bytes) -> list[str]:
     return [finding["card"] if finding["match"] == "exact" else "no card" for finding in findings]
 
 
-def check(binary: Path, card: str) -> tuple[list[str], str]:
+def check(scanner: Scanner, card: str) -> tuple[list[str], str]:
     """What is wrong with a card's reproduction, and all that it printed."""
     module = card.replace("-", "_")
     _, failure = run(module, "fails")
     succeeded, success = run(module, "fixed")
     problems = []
-    if (cards := selected_cards(binary, failure))[:1] != [card]:
+    if (cards := selected_cards(scanner, failure))[:1] != [card]:
         problems.append(f"fails() selects {cards}")
     if not succeeded:
         problems.append("fixed() did not succeed")
-    if cards := selected_cards(binary, success):
+    if cards := selected_cards(scanner, success):
         problems.append(f"fixed() selects {cards}")
     return problems, (failure + success).decode(errors="replace")
+
+
+def count_failures(scanner: Scanner, cards: list[str], modules: list[str], *, show: bool) -> int:
+    """Check the cards' reproductions, with these modules imported for them."""
+    if not cards:
+        return 0
+    for module in modules:
+        importlib.import_module(module)
+    failed = 0
+    for card in cards:
+        problems, output = check(scanner, card)
+        if problems or show:
+            print(f"--- {card}: {'; '.join(problems) or 'ok'}\n{output}")
+        failed += bool(problems)
+    return failed
 
 
 def main() -> int:
@@ -94,22 +118,24 @@ def main() -> int:
     parser.add_argument("binary", type=Path)
     parser.add_argument("cards", nargs="*")
     parser.add_argument("--show", action="store_true", help="print every program's output")
+    parser.add_argument(
+        "--edited", action="store_true", help="read corpus/cards, not the cards in the binary"
+    )
     arguments = parser.parse_intermixed_args()
 
-    sys.dont_write_bytecode = True
-    sys.path.insert(0, str(REPRODUCTIONS))
-    os.environ["OMP_NUM_THREADS"] = "1"
-    print("PyTorch", importlib.import_module("torch").__version__)
-    # Optimizers import this on first use, which takes seconds.
-    importlib.import_module("torch._dynamo")
-
     cards = arguments.cards or sorted(path.stem.replace("_", "-") for path in REPRODUCTIONS.glob("[!_]*.py"))
-    failed = 0
-    for card in cards:
-        problems, output = check(arguments.binary.resolve(), card)
-        if problems or arguments.show:
-            print(f"--- {card}: {'; '.join(problems) or 'ok'}\n{output}")
-        failed += bool(problems)
+    library_cards = [card for card in cards if (CORPUS / f"cards/libraries/{card}.md").exists()]
+    torch_cards = [card for card in cards if card not in library_cards]
+
+    scanner = Scanner(arguments.binary.resolve(), [str(CORPUS / "cards")] if arguments.edited else [])
+    with tempfile.TemporaryDirectory() as scratch:
+        # Python writes bytecode beside what it imports, and any new file in the corpus rebuilds the binary.
+        sys.path.insert(0, str(shutil.copytree(REPRODUCTIONS, Path(scratch, "reproductions"))))
+        os.environ.update(OMP_NUM_THREADS="1", CUDA_VISIBLE_DEVICES="", HF_HUB_OFFLINE="1", HF_HOME=scratch)
+        print("PyTorch", importlib.import_module("torch").__version__)
+        # The libraries come last, because importing them changes how PyTorch warns and logs.
+        failed = count_failures(scanner, torch_cards, TORCH_MODULES, show=arguments.show)
+        failed += count_failures(scanner, library_cards, LIBRARY_MODULES, show=arguments.show)
     print(f"reproductions: {len(cards) - failed} passed, {failed} failed")
     return 1 if failed else 0
 
