@@ -88,6 +88,11 @@ impl Card {
         }
     }
 
+    /// Whether it advises on a whole kind of Python error, which says nothing about what caused what.
+    pub(crate) fn is_general(&self) -> bool {
+        self.priority <= -3 && self.role == Role::Cause
+    }
+
     /// Whether one of its patterns has a group of this name.
     pub(crate) fn captures(&self, name: &str) -> bool {
         let group = format!("<{name}>");

@@ -13,6 +13,7 @@ use crate::log::Signs;
 pub(crate) struct Ecosystem {
     packages: Packages,
     messages: Messages,
+    code: Code,
     pub(crate) exceptions: Exceptions,
     pub(super) signs: Signs,
     pub(crate) commands: Commands,
@@ -56,7 +57,20 @@ struct Packages {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Messages {
-    name_pytorch: Vec<String>,
+    name_pytorch: Patterns,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Code {
+    handles_tensors: Patterns,
+}
+
+/// Compiled as one, when first needed.
+#[derive(Deserialize)]
+#[serde(transparent)]
+struct Patterns {
+    sources: Vec<String>,
     #[serde(skip)]
     compiled: OnceLock<Regex>,
 }
@@ -65,6 +79,7 @@ struct Messages {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Exceptions {
+    pub(crate) causes: Vec<String>,
     pub(crate) wrappers: Vec<String>,
     pub(crate) consequences: Vec<String>,
     pub(crate) consequences_in_libraries: Vec<String>,
@@ -102,8 +117,19 @@ impl Ecosystem {
 
     /// Whether a line of a message speaks of PyTorch, its tensors or a GPU library.
     pub(crate) fn is_named_by(&self, line: &str) -> bool {
-        let compile = || pattern::compile(&self.messages.name_pytorch.join("|")).expect("valid patterns");
-        self.messages.compiled.get_or_init(compile).is_match(line)
+        self.messages.name_pytorch.is_match(line)
+    }
+
+    /// Whether a line of Python calls PyTorch or a method that only tensors and modules have.
+    pub(crate) fn handles_tensors(&self, code: &str) -> bool {
+        self.code.handles_tensors.is_match(code)
+    }
+}
+
+impl Patterns {
+    fn is_match(&self, text: &str) -> bool {
+        let compile = || pattern::compile(&self.sources.join("|")).expect("valid patterns");
+        self.compiled.get_or_init(compile).is_match(text)
     }
 }
 

@@ -204,7 +204,7 @@ impl<'a> Assembler<'a> {
                 let contained = in_repl
                     || printed.prefix.from_pytest
                     || matches!(style, Some(Style::IPython | Style::Pytest));
-                let handled = self.remark.contains("Exception ignored") || caught::says_so(&message.lead);
+                let handled = caught::is_pythons_own_remark(self.remark) || caught::says_so(&message.lead);
                 let reaches_the_top =
                     message.frames.first().is_some_and(|frame| frame.function == "<module>");
                 let introduces_it = !reaches_the_top || self.remark.ends_with(':');

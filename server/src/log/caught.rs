@@ -12,7 +12,12 @@ pub(super) fn says_so(text: &str) -> bool {
     };
     let goes_on = || pattern!(r"[Ss]kipping|[Ii]gnoring|[Cc]ontinuing|[Ff]alling back").is_match(text);
     !text.is_empty()
-        && (text.contains("Exception ignored") || names_an_error() && (announces_a_retry(text) || goes_on()))
+        && (is_pythons_own_remark(text) || names_an_error() && (announces_a_retry(text) || goes_on()))
+}
+
+/// Python prints these above an exception in a destructor or a logging call, and goes on.
+pub(super) fn is_pythons_own_remark(text: &str) -> bool {
+    text.contains("Exception ignored") || text.contains("--- Logging error ---")
 }
 
 pub(super) fn announces_a_retry(text: &str) -> bool {

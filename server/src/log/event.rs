@@ -28,13 +28,18 @@ pub(crate) enum Entry {
     RunStart(RunSign),
 }
 
-/// Why a new run may start here, most certain first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// Why a new run may start here.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum RunSign {
-    Prompt,
+    /// A shell's prompt with a command, and the Python file that this names.
+    Prompt {
+        script: Option<String>,
+    },
     Banner,
     /// The log's first lines are printed again.
     RepeatedOpening,
+    /// Steps are counted on and on after a traceback.
+    Progress,
 }
 
 /// A message, or a chain of exceptions, with its exact repeats.
@@ -125,7 +130,35 @@ impl Log {
     }
 }
 
+impl RunSign {
+    /// Lower is more certain.
+    pub(super) fn doubt(&self) -> u8 {
+        match self {
+            Self::Prompt { .. } => 0,
+            Self::Banner => 1,
+            Self::RepeatedOpening => 2,
+            Self::Progress => 3,
+        }
+    }
+}
+
+impl Frame {
+    pub(crate) fn is_at_same_line(&self, other: &Self) -> bool {
+        self.path == other.path && self.line == other.line
+    }
+
+    pub(crate) fn starts_a_program(&self) -> bool {
+        self.function == "<module>" || self.function == "_run_module_as_main"
+    }
+}
+
 impl Event {
+    /// Whether it is the last word of a program that ran as one process: nothing caught it, and no rank is named.
+    pub(crate) fn ends_a_lone_program(&self) -> bool {
+        let reaches_the_top = |message: &Message| message.frames.first().is_some_and(Frame::starts_a_program);
+        self.ranks.is_empty() && !self.contained && !self.handled && self.chain.iter().any(reaches_the_top)
+    }
+
     pub(crate) fn extents(&self) -> impl Iterator<Item = Span> {
         std::iter::once(self.extent).chain(self.repeats.iter().copied())
     }

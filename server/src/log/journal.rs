@@ -21,7 +21,10 @@ impl Journal {
     pub(super) fn add(&mut self, entry: Entry) {
         match (&entry, self.entries.last_mut()) {
             (Entry::RunStart(sign), Some(Entry::RunStart(previous))) => {
-                return *previous = *sign.min(previous);
+                if sign.doubt() <= previous.doubt() {
+                    *previous = sign.clone();
+                }
+                return;
             }
             (Entry::RunStart(_), _) => self.seen.clear(),
             (Entry::Event(event), _) => {
@@ -63,10 +66,14 @@ fn add_repeat(first: &mut Event, repeat: &Event) {
     first.surroundings = first.surroundings.max(repeat.surroundings);
 }
 
-/// Alike for events that differ only in numbers other than an exit code or a signal.
+/// Alike for events that differ only in numbers other than an exit code or a signal. A program's last word
+/// keeps its numbers, since one with other numbers may be another run's.
 fn fingerprint(event: &Event) -> u64 {
     let mut hasher = DefaultHasher::new();
     event.handled.hash(&mut hasher);
+    if event.ends_a_lone_program() {
+        event.chain.iter().for_each(|message| message.head().hash(&mut hasher));
+    }
     for message in &event.chain {
         message.kind.hash(&mut hasher);
         for line in message.lines[..message.certain_lines].iter().take(8) {

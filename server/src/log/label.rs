@@ -12,7 +12,7 @@ pub(super) fn length(line: &str) -> usize {
         r"|[A-Z][a-z]{2} +\d+ \d\d:\d\d:\d\d \S+ \S+:",
         r"|[IWEF]\d{4} [\d:.]+ +\d+ \S+\]",
         r"|(?:\d{2,4}[-/]\d\d(?:[-/]\d+)?[T _])?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?:?(?: std(?:out|err) [FP])?",
-        r"|(?:DEBUG|INFO|WARNING|WARN|ERROR|CRITICAL|FATAL)(?::[\w.]+:|:|\b)",
+        r"|\((?:DEBUG|INFO|WARNING|ERROR)\)|(?:DEBUG|INFO|WARNING|WARN|ERROR|CRITICAL|FATAL)(?::[\w.]+:|:|\b)",
         r"|[\w./]+:\d+\]|[\w.-]+ *\|(?: |$)|[\w.-]+> |\d+:(?: |$)|- [\w.]+ -|>> |[-|] ",
         r"))*",
     ));

@@ -45,7 +45,7 @@ pub(super) fn find(text: &str) -> Option<Landmark> {
         (&[", line "], frame),
         (&["Warning:"], warning),
         (&["ssertion"], kernel_assertion),
-        (&["what():", "atal "], crash),
+        (&["what():", "atal ", " error ("], crash),
         (&["Error", "Exception", "Interrupt", "StopIteration", ".exc.", ".errors."], exception),
         (&["above exception"], chain),
     ];
@@ -165,7 +165,11 @@ fn kernel_assertion(text: &str) -> Option<Landmark> {
     Some(Landmark::KernelAssertion { at: file.map_or(thread.start(), |file| file.start()) })
 }
 
+/// Kernel libraries such as FlashAttention print `CUDA error (file:line): ...` and exit on the spot.
 fn crash(text: &str) -> Option<Landmark> {
-    let found = pattern!(r"what\(\): +|Fatal Python error: |Windows fatal exception: ").find(text)?;
+    let form = pattern!(
+        r"what\(\): +|Fatal Python error: |Windows fatal exception: |(?:CUDA|HIP) error \([^\s()]+:\d+\): "
+    );
+    let found = form.find(text)?;
     Some(Landmark::Crash { at: if found.as_str().starts_with("what") { found.end() } else { found.start() } })
 }

@@ -29,6 +29,7 @@ mod prefixed_line;
 mod progress;
 mod reader;
 mod record;
+mod resumption;
 mod sieve;
 mod signs;
 mod stall;
@@ -46,6 +47,7 @@ pub(crate) use loss_line::LossFault;
 pub(crate) use loss_watch::{BadLoss, History};
 pub(crate) use phrases::Phrases;
 pub(crate) use reader::Reader;
+pub(crate) use resumption::OUTPUT_BUFFER_BYTES;
 pub(crate) use signs::Signs;
 pub(crate) use stall::{Wait, WaitEnd};
 

@@ -11,8 +11,8 @@ use super::line::{self, Line};
 use super::opening::Opening;
 use super::prefix::{self, WriterId};
 use super::prefixed_line::PrefixedLine;
-use super::signs::Words;
-use super::{Vocabulary, caught, label, landmark, message, wrap};
+use super::signs::{Signs, Words};
+use super::{Vocabulary, caught, label, landmark, message, resumption, wrap};
 use crate::base::position::{LineNumber, Position};
 
 const BARE_MESSAGE_LINES: usize = 6;
@@ -56,36 +56,39 @@ pub(super) fn entries(
     }
     events.extend(finish(assemblers));
 
-    let shows = |words: &Words| {
-        let is_in = |line: &Line| words.are_in(line.first.raw) || words.are_in(line.text.as_bytes());
-        !events.is_empty() && lines.iter().chain(&first_lines).any(is_in)
-    };
-    let signs = vocabulary.signs();
-    let named = if shows(&signs.pytorch) {
-        Surroundings::PyTorch
-    } else if shows(&signs.another_framework) {
-        Surroundings::AnotherFramework
-    } else if shows(&signs.gpu) {
-        Surroundings::PyTorch
-    } else {
-        Surroundings::Unknown
-    };
-    let shows_training = named == Surroundings::Unknown && shows(&signs.training);
     let mut entries = run_starts;
-    entries.extend(events.into_iter().map(|event| {
-        // A traceback shows what was involved. A bare "Killed" has only the output before it.
-        let surroundings = if shows_training && event.chain[0].kind != Kind::Exception {
-            Surroundings::PyTorch
-        } else {
-            named
-        };
-        (event.extent.start, Entry::Event(Arc::new(Event { surroundings, ..event })))
-    }));
+    let resumed = resumption::starts(&lines, &events).into_iter();
+    entries.extend(resumed.map(|start| (start, Entry::RunStart(RunSign::Progress))));
+    if !events.is_empty() {
+        let context: Vec<&Line> = lines.iter().chain(&first_lines).collect();
+        set_surroundings(&mut events, &context, vocabulary.signs());
+    }
+    entries.extend(events.into_iter().map(|event| (event.extent.start, Entry::Event(Arc::new(event)))));
     entries.sort_by_key(|(start, entry)| match entry {
         Entry::RunStart(_) => (*start, None),
         Entry::Event(event) => (event.chain[0].lines[0].span.start, Some(event.ranks.first().copied())),
     });
     entries
+}
+
+fn set_surroundings(events: &mut [Event], lines: &[&Line], signs: &Signs) {
+    let texts = || lines.iter().flat_map(|line| [line.first.raw, line.text.as_bytes()]);
+    let shows = |words: &Words| texts().any(|text| words.are_in(text));
+    let named = if shows(&signs.pytorch) {
+        Surroundings::PyTorch
+    } else if shows(&signs.another_framework) {
+        Surroundings::AnotherFramework
+    } else if shows(&signs.probably_pytorch) {
+        Surroundings::PyTorch
+    } else {
+        Surroundings::Unknown
+    };
+    let training_words = if named == Surroundings::Unknown { signs.training.count_in(texts()) } else { 0 };
+    for event in events {
+        // A traceback has its frames to show what was involved. A bare "Killed" has only the output before it.
+        let words_needed = if event.chain[0].kind == Kind::Exception { 2 } else { 1 };
+        event.surroundings = if training_words >= words_needed { Surroundings::PyTorch } else { named };
+    }
 }
 
 pub(super) fn clean<'a>(excerpt: &Excerpt<'a>) -> Vec<Line<'a>> {

@@ -1,6 +1,7 @@
 //! What in a log's text shows that a run starts, and what kind of program is running. The words themselves
 //! are data, and reach the reader through its vocabulary.
 
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use aho_corasick::AhoCorasick;
@@ -9,7 +10,7 @@ use serde::Deserialize;
 
 use super::event::RunSign;
 use super::label;
-use crate::base::pattern;
+use crate::base::pattern::{self, pattern};
 
 /// `corpus/ecosystem.toml` explains each list.
 #[derive(Default, Deserialize)]
@@ -20,7 +21,7 @@ pub(crate) struct Signs {
     command_wrappers: Words,
     pub(super) pytorch: Words,
     pub(super) another_framework: Words,
-    pub(super) gpu: Words,
+    pub(super) probably_pytorch: Words,
     pub(super) training: Words,
     #[serde(skip)]
     prompt: OnceLock<Regex>,
@@ -45,7 +46,8 @@ impl Signs {
         let names_a_command = line.contains("python") || self.launchers.are_in(line.as_bytes());
         let unlabelled = &line[label::length(line)..];
         if names_a_command && (self.prompt().is_match(unlabelled) || self.prompt().is_match(line)) {
-            return Some(RunSign::Prompt);
+            let script = pattern!(r"[^\s=]+\.py\b").find(line).map(|script| script.as_str().to_owned());
+            return Some(RunSign::Prompt { script });
         }
         self.banners.are_in(line.as_bytes()).then_some(RunSign::Banner)
     }
@@ -69,8 +71,20 @@ impl Signs {
 
 impl Words {
     pub(super) fn are_in(&self, text: &[u8]) -> bool {
-        let build = || AhoCorasick::new(&self.texts).expect("a small automaton");
-        self.searcher.get_or_init(build).is_match(text)
+        self.searcher().is_match(text)
+    }
+
+    /// How many different ones `texts` hold between them.
+    pub(super) fn count_in<'a>(&self, texts: impl Iterator<Item = &'a [u8]>) -> usize {
+        let found = texts.flat_map(|text| self.searcher().find_iter(text));
+        found
+            .map(|found| self.texts[found.pattern().as_usize()].to_lowercase())
+            .collect::<BTreeSet<_>>()
+            .len()
+    }
+
+    fn searcher(&self) -> &AhoCorasick {
+        self.searcher.get_or_init(|| AhoCorasick::new(&self.texts).expect("a small automaton"))
     }
 
     fn as_alternatives(&self) -> String {

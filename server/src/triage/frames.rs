@@ -4,8 +4,31 @@ use crate::base::pattern::pattern;
 use crate::cards::{Kinship, ecosystem};
 use crate::log::Frame;
 
+/// `None` if a signal raised the exception, at whatever line happened to be running.
 pub(super) fn innermost_user_frame(frames: &[Frame]) -> Option<&Frame> {
-    frames.iter().rfind(|frame| frame.line > 0 && !is_library(frame))
+    let waits_for_a_batch = frames.iter().any(|frame| frame.function == "_try_get_data");
+    if frames.iter().any(is_a_signal_handler) && !waits_for_a_batch {
+        return None;
+    }
+    frames.iter().rfind(|frame| is_users(frame))
+}
+
+pub(super) fn is_users(frame: &Frame) -> bool {
+    frame.line > 0 && !is_library(frame)
+}
+
+fn is_a_signal_handler(frame: &Frame) -> bool {
+    let name = pattern!(
+        r"^_?(?:sig(?:nal|term|usr\d?|alrm)_?handler|handle_sig(?:term|usr\d?)|terminate_process_handler)"
+    );
+    frame.function.contains("handle")
+        && (name.is_match(&frame.function) || frame.path.ends_with("signal_handling.py"))
+}
+
+/// The name that imports the installed package which holds the frame.
+pub(super) fn package(frame: &Frame) -> Option<&str> {
+    let (_, inside) = frame.path.rsplit_once("packages/").or_else(|| frame.path.rsplit_once("packages\\"))?;
+    Some(inside.split_once(['/', '\\'])?.0)
 }
 
 pub(super) fn is_library(frame: &Frame) -> bool {
@@ -28,10 +51,8 @@ pub(super) fn is_library(frame: &Frame) -> bool {
 
 /// Whether the frame is in PyTorch or in a library that drives the GPU for it.
 pub(super) fn is_gpu_stack(frame: &Frame) -> bool {
-    let path = frame.path.replace('\\', "/");
-    let package = path.rsplit_once("packages/").and_then(|(_, inside)| inside.split_once('/'));
-    package.is_some_and(|(name, _)| ecosystem().kinship(name) == Some(Kinship::GpuStack))
-        || is_pytorch_itself(&path)
+    package(frame).is_some_and(|name| ecosystem().kinship(name) == Some(Kinship::GpuStack))
+        || is_pytorch_itself(&frame.path.replace('\\', "/"))
 }
 
 pub(super) fn is_another_framework(frame: &Frame) -> bool {

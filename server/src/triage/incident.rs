@@ -57,9 +57,13 @@ impl<'a> Case<'a> {
         self.copies.push(copy);
     }
 
-    /// Any exception is ours once it has brought down a launcher or its peers.
-    pub(super) fn is_ours(&self) -> bool {
-        self.members().any(Suspect::is_ours)
+    /// Any exception does once it has brought down a launcher or its peers.
+    pub(super) fn concerns_pytorch(&self) -> bool {
+        self.members().any(Suspect::concerns_pytorch)
+    }
+
+    pub(super) fn is_reported(&self) -> bool {
+        self.members().any(is_reported)
     }
 }
 
@@ -111,7 +115,7 @@ fn cases_of_incident(mut suspects: Vec<Suspect<'_>>) -> Vec<Case<'_>> {
         suspects.iter().any(|suspect| !suspect.event.ranks.is_empty() || suspect.role >= Role::Consequence);
     let Some(leader) = (0..suspects.len()).min_by_key(|&index| {
         let suspect = &suspects[index];
-        (!is_one_job && !suspect.is_ours(), precedence(suspect))
+        (!is_one_job && !is_reported(suspect), precedence(suspect))
     }) else {
         return Vec::new();
     };
@@ -128,18 +132,33 @@ fn cases_of_incident(mut suspects: Vec<Suspect<'_>>) -> Vec<Case<'_>> {
     cases
 }
 
-/// Lower is likelier to be the cause. Of equals, the first in the log is.
-fn precedence(suspect: &Suspect) -> impl Ord + use<> {
+fn is_reported(suspect: &Suspect) -> bool {
+    suspect.concerns_pytorch() || suspect.ends_a_run()
+}
+
+/// Lower is likelier to be the cause, field by field. Of equals, the first in the log is.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Precedence {
+    is_no_kernel_assertion: bool,
+    role: Role,
+    is_vague: bool,
+    is_only_logged: bool,
+    is_without_a_card: bool,
+    is_no_gpu_fault: bool,
+}
+
+fn precedence(suspect: &Suspect) -> Precedence {
+    let role = if suspect.is_a_plain_mistake() { Role::Cause } else { suspect.role };
     let is_catch_all = suspect.matched.as_ref().is_some_and(|matched| matched.card.priority < 0);
-    let is_unknown_aftermath = suspect.matched.is_none() && suspect.role >= Role::Consequence;
-    let is_bare_cause = suspect.role == Role::Cause && suspect.kind() == Kind::BareLine;
-    (
-        suspect.kind() != Kind::KernelAssertion,
-        suspect.role,
-        is_unknown_aftermath || (is_catch_all && suspect.role == Role::Cause),
-        is_bare_cause,
-        suspect.role == Role::Symptom && !suspect.is_gpu_fault(),
-    )
+    let is_unknown_aftermath = suspect.matched.is_none() && role >= Role::Consequence;
+    Precedence {
+        is_no_kernel_assertion: suspect.kind() != Kind::KernelAssertion,
+        role,
+        is_vague: is_unknown_aftermath || (is_catch_all && role == Role::Cause),
+        is_only_logged: role == Role::Cause && suspect.kind() == Kind::BareLine,
+        is_without_a_card: role == Role::Cause && suspect.matched.is_none(),
+        is_no_gpu_fault: role == Role::Symptom && !suspect.is_gpu_fault(),
+    }
 }
 
 fn stands_alone(suspect: &Suspect, leader: &Suspect) -> bool {
@@ -156,6 +175,9 @@ fn stands_alone(suspect: &Suspect, leader: &Suspect) -> bool {
         return false;
     }
     let is_a_new_program = suspect.message.frames.first().is_some_and(|frame| frame.function == "<module>");
+    if is_a_new_program && leader.is_a_plain_mistake() {
+        return true;
+    }
     match (&suspect.matched, suspect.role) {
         (Some(_), Role::Cause) => true,
         (Some(_), _) => suspect.event.contained && leader.event.contained,
@@ -165,11 +187,8 @@ fn stands_alone(suspect: &Suspect, leader: &Suspect) -> bool {
     }
 }
 
-fn is_copy(cause: &Suspect, other: &Suspect) -> bool {
-    let is_same_place = match (cause.user_frame(), other.user_frame()) {
-        (Some(one), Some(two)) => (&one.path, one.line) == (&two.path, two.line),
-        _ => true,
-    };
+pub(super) fn is_copy(cause: &Suspect, other: &Suspect) -> bool {
+    let is_same_place = is_same_place(cause, other);
     let is_ranked = !cause.event.ranks.is_empty() && !other.event.ranks.is_empty();
     if cause.card_id().is_some() && cause.card_id() == other.card_id() {
         return is_same_place || is_ranked || cause.is_gpu_fault();
@@ -180,6 +199,13 @@ fn is_copy(cause: &Suspect, other: &Suspect) -> bool {
     other.card_id().is_none() && (is_same_place || is_ranked) && whole.starts_with(part)
 }
 
+fn is_same_place(one: &Suspect, other: &Suspect) -> bool {
+    match (one.user_frame(), other.user_frame()) {
+        (Some(first), Some(second)) => first.is_at_same_line(second),
+        _ => true,
+    }
+}
+
 /// Folds each case that only follows from something under the nearest case that explains more.
 fn fold_aftermath(cases: &mut Vec<Case<'_>>) {
     for index in (0..cases.len()).rev() {
@@ -188,7 +214,7 @@ fn fold_aftermath(cases: &mut Vec<Case<'_>>) {
             let cause = &cases[*other].cause;
             let is_its_traceback = follower.kind() == Kind::BareLine && follower.card_id() == cause.card_id();
             let is_aftermath = follower.role >= Role::Consequence && cause.role < follower.role;
-            is_its_traceback || (is_aftermath && !cause.event.contained && cause.is_ours())
+            is_its_traceback || (is_aftermath && !cause.event.contained && is_reported(cause))
         };
         if let Some(target) = (0..index).rev().chain(index + 1..cases.len()).find(explains) {
             let folded = cases.remove(index);
@@ -200,7 +226,7 @@ fn fold_aftermath(cases: &mut Vec<Case<'_>>) {
     }
 }
 
-/// Adds a warning or a handled error, once for each card.
+/// Adds a warning or a handled error, once for each card. A warning counts once for each of the user's lines.
 fn add_lesser<'a>(cases: &mut Vec<Case<'a>>, suspect: Suspect<'a>) {
     if let Some(case) = cases.iter_mut().find(|case| suspect.explains(&case.cause)) {
         let error = std::mem::replace(&mut case.cause, suspect);
@@ -210,12 +236,16 @@ fn add_lesser<'a>(cases: &mut Vec<Case<'a>>, suspect: Suspect<'a>) {
     let is_its_wreckage = |case: &Case| {
         let after_cause = line.checked_sub(case.cause.span().start.line.0);
         suspect.was_handled()
-            && case.is_ours()
+            && case.is_reported()
             && case.cause.severity() == Severity::Error
             && after_cause.is_some_and(|lines| lines < INCIDENT_GAP)
     };
-    let has_its_card = |case: &Case| suspect.card_id().is_some() && case.cause.card_id() == suspect.card_id();
-    match cases.iter().position(|case| has_its_card(case) || is_its_wreckage(case)) {
+    let is_repeated_by_it = |case: &Case| {
+        let are_warnings = suspect.kind() == Kind::Warning && case.cause.kind() == Kind::Warning;
+        let has_its_card = suspect.card_id().is_some() && case.cause.card_id() == suspect.card_id();
+        has_its_card && (!are_warnings || is_same_place(&case.cause, &suspect))
+    };
+    match cases.iter().position(|case| is_repeated_by_it(case) || is_its_wreckage(case)) {
         Some(index) if cases[index].cause.severity() == suspect.severity() => {
             cases[index].copies.push(suspect)
         }

@@ -4,14 +4,18 @@
 //! folds the rest under it, and [`job`] does the same across files.
 
 mod collective;
+mod ending;
 mod evidence;
 mod frames;
 mod incident;
+mod involvement;
 mod job;
 mod loss;
+mod mention;
 mod program;
 mod rerun;
 mod runs;
+mod stack;
 mod suspect;
 #[cfg(test)]
 mod tests;
@@ -21,11 +25,13 @@ use std::collections::{BTreeSet, HashSet};
 pub(crate) use job::job_of;
 pub(crate) use program::{Program, replays};
 pub(crate) use rerun::{Attempt, Rerun};
+pub(crate) use stack::{StackFrame, Stop};
 
 use crate::base::facts::Facts;
 use crate::cards::{Deck, Match, Role, Severity};
-use crate::log::{self, Entry, Frame, Kind, Level, Log, Span};
+use crate::log::{self, Entry, Frame, Kind, Level, Log, Span, Surroundings};
 use incident::{Case, INCIDENT_GAP};
+use suspect::Suspect;
 
 const MAX_RELATED: usize = 20;
 /// How many lines a dying program may still print.
@@ -42,15 +48,23 @@ pub(crate) struct Failure {
     pub(crate) facts: Facts,
     wording: evidence::Wording,
     role: Role,
-    /// PyTorch or a GPU had a part in it, or it brought down a job.
-    is_ours: bool,
+    /// It concerns PyTorch or ended a run.
+    is_reported: bool,
+    /// Something in the log shows a PyTorch program. If not, it is a hint until [`Self::attribute_to_pytorch`].
+    pub(crate) shows_pytorch: bool,
+    severity_in_pytorch: Severity,
     pub(crate) severity: Severity,
     /// A later run follows it.
     pub(crate) earlier: bool,
     /// The program carried on after it.
     pub(crate) survived: bool,
     pub(crate) source: Option<Source>,
-
+    /// The traceback that holds the source, outermost first.
+    pub(crate) stack: Vec<StackFrame>,
+    /// The Python file that was run, as the log names it.
+    pub(crate) entry_script: Option<String>,
+    /// Where each group of ranks stopped, the cause's first. Empty unless they stopped at different lines.
+    pub(crate) stops: Vec<Stop>,
     pub(crate) ranks: BTreeSet<u32>,
     pub(crate) related: Vec<Related>,
     /// All the text that belongs to it: tracebacks, copies and consequences.
@@ -80,8 +94,20 @@ pub(crate) struct Related {
 }
 
 impl Failure {
+    /// For a caller that knows what the log does not show: that the program uses PyTorch.
+    pub(crate) fn attribute_to_pytorch(&mut self, deck: &Deck) {
+        if !self.shows_pytorch && !self.earlier {
+            self.severity = self.severity_in_pytorch;
+        }
+        self.shows_pytorch = true;
+        self.wording.surroundings = Surroundings::PyTorch;
+        self.reconsider(deck);
+    }
+
     fn mark_earlier(&mut self) {
-        (self.earlier, self.survived, self.severity) = (true, false, Severity::Hint);
+        self.earlier = true;
+        self.survived = false;
+        self.severity = Severity::Hint;
     }
 }
 
@@ -92,7 +118,18 @@ pub(crate) fn failures(logs: &[(&str, &Log)], deck: &Deck) -> Vec<Failure> {
     if logs.len() > 1 {
         failures = job::fold_across_logs(failures, &logs.iter().map(|(path, _)| *path).collect::<Vec<_>>());
     }
-    failures.retain(|failure| failure.is_ours);
+    failures.retain(|failure| failure.is_reported);
+    for failure in &mut failures {
+        if !failure.shows_pytorch {
+            failure.severity = Severity::Hint;
+        } else if failure.matched.is_none() {
+            // Its peers or its launcher may be all that shows it.
+            failure.attribute_to_pytorch(deck);
+        }
+        if failure.stops.len() < 2 {
+            failure.stops.clear();
+        }
+    }
     collective::compare_ranks(&mut failures, logs, deck);
     failures.sort_by_key(|failure| (failure.log, failure.span.start));
     failures
@@ -102,10 +139,13 @@ fn failures_of_one_log(log: &Log, index: usize, deck: &Deck) -> Vec<Failure> {
     let runs = runs::split(log, deck);
     let last_run = runs.len() - 1;
     let mut failures = Vec::new();
-    for (run, suspects) in runs.into_iter().enumerate() {
-        for case in incident::cases(suspects) {
+    for (number, run) in runs.into_iter().enumerate() {
+        for case in incident::cases(run.suspects) {
             let mut failure = describe(&case, log, index, deck);
-            if run < last_run {
+            let script =
+                stack::entry_script(&case).or(run.script).or_else(|| stack::outermost_user_file(&case));
+            failure.entry_script = script.map(str::to_owned);
+            if number < last_run {
                 failure.mark_earlier();
             }
             failures.push(failure);
@@ -129,6 +169,8 @@ fn describe(case: &Case, log: &Log, index: usize, deck: &Deck) -> Failure {
     let is_outlived = is_lone_message && log.last_line.0 > last_line + patience;
     let is_only_logged = is_lone_message && level == Some(Level::Warning);
     let floor = if is_outlived || is_only_logged { Severity::Warning } else { Severity::Error };
+    let severity = case.members().map(|member| member.severity()).min().unwrap_or_default().max(floor);
+    let source = source(case, log);
     let originals = || std::iter::once(cause).chain(&case.copies);
     Failure {
         log: index,
@@ -138,17 +180,29 @@ fn describe(case: &Case, log: &Log, index: usize, deck: &Deck) -> Failure {
         facts: evidence::facts_of_case(case),
         wording: evidence::Wording::of(cause),
         role: cause.role,
-        is_ours: case.is_ours(),
-        severity: case.members().map(|member| member.severity()).min().unwrap_or_default().max(floor),
+        is_reported: case.is_reported() || is_the_logs_last_word(cause, log),
+        shows_pytorch: case.concerns_pytorch() || cause.surroundings == Surroundings::PyTorch,
+        severity_in_pytorch: severity,
+        severity,
         earlier: false,
         survived: cause.was_handled()
             || cause.is_outlived
             || (is_outlived && cause.severity() == Severity::Error),
-        source: source(case, log),
+        stack: stack::of(case, source.as_ref().map(|source| &source.frame)),
+        source,
+        entry_script: None,
+        stops: stack::stops(case),
         ranks: originals().flat_map(|member| member.event.ranks.iter().copied()).collect(),
         related: related(case, index),
         extents: case.members().flat_map(|member| member.event.extents()).collect(),
     }
+}
+
+/// An exception without its traceback, as when only a log's end was kept or a message is pasted.
+fn is_the_logs_last_word(cause: &Suspect, log: &Log) -> bool {
+    let is_at_the_end = log.last_line.0 <= cause.event.end().line.0 + 2;
+    let stands_alone = cause.message.frames.is_empty() && cause.message.lead.is_empty();
+    cause.kind() == Kind::Exception && stands_alone && is_at_the_end
 }
 
 fn source(case: &Case, log: &Log) -> Option<Source> {

@@ -2,71 +2,99 @@
 
 use std::collections::BTreeSet;
 
-use super::incident::INCIDENT_GAP;
+use super::incident::{INCIDENT_GAP, is_copy};
 use super::suspect::Suspect;
 use crate::cards::{Deck, Role, Severity};
-use crate::log::{Entry, Kind, Log, RunSign};
+use crate::log::{Entry, Kind, Log, OUTPUT_BUFFER_BYTES, RunSign};
 
-/// Python can flush this much standard output after a fatal traceback.
-const OUTPUT_BUFFER_BYTES: u64 = 8192;
+#[derive(Default)]
+pub(super) struct Run<'a> {
+    /// The Python file that its command names, if the log shows that.
+    pub(super) script: Option<&'a str>,
+    pub(super) suspects: Vec<Suspect<'a>>,
+}
 
-/// The suspects of each run. The last run may have none.
-pub(super) fn split<'a>(log: &'a Log, deck: &Deck) -> Vec<Vec<Suspect<'a>>> {
-    let mut stretches: Vec<(Option<RunSign>, Vec<Suspect>)> = vec![(None, Vec::new())];
+/// There is always one run, and the last may have no suspects.
+pub(super) fn split<'a>(log: &'a Log, deck: &Deck) -> Vec<Run<'a>> {
+    let mut stretches: Vec<(Option<&RunSign>, Vec<Suspect>)> = vec![(None, Vec::new())];
     for entry in &log.entries {
         match (entry, stretches.last_mut()) {
             (Entry::Event(event), Some((_, suspects))) => suspects.extend(Suspect::new(event, deck)),
-            (Entry::RunStart(sign), _) => stretches.push((Some(*sign), Vec::new())),
+            (Entry::RunStart(sign), _) => stretches.push((Some(sign), Vec::new())),
             (_, None) => {}
         }
     }
-    let mut runs: Vec<Vec<Suspect>> = Vec::new();
+    let mut runs: Vec<Run> = Vec::new();
     for (sign, suspects) in stretches {
         match (runs.last_mut(), sign) {
-            (Some(run), Some(sign)) if !starts_a_run(sign, run, &suspects) => run.extend(suspects),
-            _ => runs.push(suspects),
+            (Some(run), Some(sign)) if !starts_a_run(sign, &run.suspects, &suspects) => {
+                run.suspects.extend(suspects)
+            }
+            (_, Some(RunSign::Prompt { script })) => runs.push(Run { script: script.as_deref(), suspects }),
+            _ => runs.push(Run { script: None, suspects }),
         }
     }
-    let mut runs: Vec<_> = runs.into_iter().flat_map(split_where_a_dead_rank_speaks).collect();
-    mark_outlived(runs.iter_mut().flatten(), log);
+    let mut runs: Vec<Run> = runs.into_iter().flat_map(split_where_the_dead_speak).collect();
+    mark_outlived(runs.iter_mut().flat_map(|run| &mut run.suspects), log);
     runs
 }
 
-/// Once the launcher has reported a rank's death, another traceback from that rank is from a new run.
-fn split_where_a_dead_rank_speaks(suspects: Vec<Suspect>) -> Vec<Vec<Suspect>> {
-    let mut runs = vec![Vec::new()];
-    let (mut failed, mut dead) = (BTreeSet::<u32>::new(), BTreeSet::new());
-    for suspect in suspects {
+/// A process dies once. So a new run has begun when a rank fails after the launcher reported its death, or
+/// when a lone program dies again at the same line.
+fn split_where_the_dead_speak(run: Run) -> Vec<Run> {
+    // Ranks without a prefix look like lone programs, but their launcher or their peers report too.
+    let is_a_job = run
+        .suspects
+        .iter()
+        .any(|suspect| suspect.role >= Role::Consequence && suspect.severity() == Severity::Error);
+    let mut runs = Vec::new();
+    let mut current = Run { script: run.script, suspects: Vec::new() };
+    let mut failed_ranks = BTreeSet::<u32>::new();
+    let mut dead_ranks = BTreeSet::new();
+    for suspect in run.suspects {
         if suspect.kind() == Kind::Exception && suspect.severity() == Severity::Error {
             let ranks = &suspect.event.ranks;
-            if !dead.is_disjoint(ranks) {
-                runs.push(Vec::new());
-                dead.clear();
+            if !dead_ranks.is_disjoint(ranks) || (!is_a_job && dies_again(&suspect, &current.suspects)) {
+                runs.push(std::mem::take(&mut current));
+                dead_ranks.clear();
             }
-            failed.extend(ranks);
+            failed_ranks.extend(ranks);
             if suspect.role == Role::Wrapper && ranks.is_empty() {
-                dead.append(&mut failed);
+                dead_ranks.append(&mut failed_ranks);
             }
         }
-        runs.last_mut().expect("there is always a run").push(suspect);
+        current.suspects.push(suspect);
     }
+    runs.push(current);
     runs
 }
 
+fn dies_again(suspect: &Suspect, before: &[Suspect]) -> bool {
+    let Some(last) = before.iter().rfind(|earlier| earlier.event.ends_a_lone_program()) else { return false };
+    suspect.event.ends_a_lone_program() && is_copy(last, suspect)
+}
+
+/// A caught error is outlived if much output follows it before the next error that is not.
 fn mark_outlived<'a, 'log: 'a>(suspects: impl DoubleEndedIterator<Item = &'a mut Suspect<'log>>, log: &Log) {
-    let (mut next_offset, mut next_line) = (log.length, log.last_line);
+    let mut next_offset = log.length;
+    let mut next_line = log.last_line;
     for suspect in suspects.rev().filter(|suspect| suspect.severity() == Severity::Error) {
         let end = suspect.event.end();
         let goes_on = next_offset.0 > end.offset.0 + OUTPUT_BUFFER_BYTES && next_line.0 > end.line.0 + 100;
         suspect.is_outlived = goes_on && suspect.seems_caught();
-        (next_offset, next_line) = (suspect.event.extent.start.offset, suspect.event.extent.start.line);
+        if !suspect.is_outlived {
+            next_offset = suspect.event.extent.start.offset;
+            next_line = suspect.event.extent.start.line;
+        }
     }
 }
 
-fn starts_a_run(sign: RunSign, before: &[Suspect], after: &[Suspect]) -> bool {
+fn starts_a_run(sign: &RunSign, before: &[Suspect], after: &[Suspect]) -> bool {
     let is_error = |suspect: &&Suspect| suspect.severity() == Severity::Error;
     // A banner may follow its own run's first warnings, so without an end before it, it starts nothing.
-    let Some(last_error) = before.iter().rfind(is_error) else { return sign == RunSign::Prompt };
+    let Some(last_error) = before.iter().rfind(is_error) else {
+        return matches!(sign, RunSign::Prompt { .. });
+    };
     let has_ended = before
         .iter()
         .filter(is_error)
@@ -81,8 +109,15 @@ fn starts_a_run(sign: RunSign, before: &[Suspect], after: &[Suspect]) -> bool {
             is_near && (next.role >= Role::Consequence || is_another_rank)
         });
     match sign {
-        RunSign::Prompt => true,
+        RunSign::Prompt { .. } => true,
         RunSign::Banner => !is_still_dying || last_error.event.ranks.is_empty(),
         RunSign::RepeatedOpening => has_ended && !is_still_dying,
+        RunSign::Progress => {
+            // The other ranks of a job may train on after one has died, until their launcher stops them.
+            let is_reported_later =
+                after.iter().find(is_error).is_some_and(|next| next.role >= Role::Consequence);
+            let died_alone = before.iter().filter(is_error).any(|error| error.event.ends_a_lone_program());
+            last_error.role == Role::Wrapper || (died_alone && !is_reported_later)
+        }
     }
 }

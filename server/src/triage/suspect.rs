@@ -1,5 +1,6 @@
 //! Judges one event on its own: which message of its chain matters, its card, and how much it explains.
 
+use super::{ending, involvement, mention};
 use super::{evidence, frames};
 use crate::base::pattern::pattern;
 use crate::cards::{Deck, Match, Role, Severity, ecosystem};
@@ -13,6 +14,7 @@ pub(super) struct Suspect<'a> {
     pub(super) message: &'a Message,
     pub(super) matched: Option<Match>,
     pub(super) role: Role,
+    pub(super) surroundings: Surroundings,
     /// It was caught, and much output came before the next error.
     pub(super) is_outlived: bool,
 }
@@ -20,18 +22,23 @@ pub(super) struct Suspect<'a> {
 impl<'a> Suspect<'a> {
     /// `None` for what is no trouble at all: an unknown warning, or a sentence that mentions an error.
     pub(super) fn new(event: &'a Event, deck: &Deck) -> Option<Self> {
+        let surroundings = involvement::surroundings(event);
         let mut chain = event.chain.iter().map(|message| {
-            let matched = deck.select(message, event.surroundings, &evidence::frame_facts(event, message));
-            let role =
-                matched.as_ref().map_or_else(|| role_without_card(message), |matched| matched.card.role);
-            Self { event, message, matched, role, is_outlived: false }
+            let matched = deck.select(message, surroundings, &evidence::frame_facts(event, message));
+            // General advice says nothing about what caused what, so it is only added to the verdict.
+            let matched = matched.filter(|matched| !matched.card.is_general());
+            let role = matched
+                .as_ref()
+                .map_or_else(|| role_without_card(event, message), |matched| matched.card.role);
+            Self { event, message, matched, role, surroundings, is_outlived: false }
         });
         let first = chain.next()?;
         let suspect =
             chain.fold(first, |best, next| if next.explains_more_than(&best) { next } else { best });
         let is_reportable =
             suspect.matched.is_some() || !matches!(suspect.message.kind, Kind::Warning | Kind::BareLine);
-        ((is_reportable || suspect.is_interrupt()) && !suspect.is_only_mentioned()).then_some(suspect)
+        let is_only_mentioned = || mention::is_only_mentioned(suspect.message, suspect.matched.as_ref());
+        ((is_reportable || suspect.is_interrupt()) && !is_only_mentioned()).then_some(suspect)
     }
 
     /// Compares with an earlier message of the same chain.
@@ -85,17 +92,23 @@ impl<'a> Suspect<'a> {
         self.event.handled && !is_advisory
     }
 
-    /// An uncaught exception's traceback starts at the top of its program, process or thread.
     pub(super) fn seems_caught(&self) -> bool {
-        let is_the_top = |frame: &Frame| {
-            pattern!(r"^(?:<module>|_run_module_as_main|_bootstrap|_bootstrap_inner|_wrap)$")
-                .is_match(&frame.function)
-        };
-        let mut frames = self.event.chain.iter().flat_map(|message| &message.frames);
         self.kind() == Kind::Exception
             && !self.event.contained
             && !self.message.frames.is_empty()
-            && !frames.any(is_the_top)
+            && !ending::reaches_a_top(self.event)
+    }
+
+    pub(super) fn ends_a_run(&self) -> bool {
+        self.severity() == Severity::Error && ending::could_end_a_run(self.event, self.message)
+    }
+
+    /// An uncaught `KeyError` or the like, which needs no card to be known for a cause.
+    pub(super) fn is_a_plain_mistake(&self) -> bool {
+        self.matched.is_none()
+            && self.role == Role::Symptom
+            && is_one_of(&ecosystem().exceptions.causes, self.message)
+            && ending::reaches_a_top(self.event)
     }
 
     /// A GPU fault spoils the process, so whatever fails after it says nothing new.
@@ -117,8 +130,8 @@ impl<'a> Suspect<'a> {
         explained.map(String::as_str).any(|id| other.card_id() == Some(id))
     }
 
-    /// Whether it is this product's business, whatever else the log holds.
-    pub(super) fn is_ours(&self) -> bool {
+    /// Whether a card knows it or PyTorch had a part in it, whatever else the log holds.
+    pub(super) fn concerns_pytorch(&self) -> bool {
         let is_in_a_worker = self.event.chain.iter().any(|message| {
             message.lead.contains("[rank")
                 || (message.chaining == Chaining::Original
@@ -131,54 +144,7 @@ impl<'a> Suspect<'a> {
     }
 
     fn is_raised_by_pytorch(&self) -> bool {
-        let stack = &self.message.frames;
-        let passes_through_pytorch = stack.iter().any(frames::is_gpu_stack);
-        let is_anothers = self.event.surroundings == Surroundings::AnotherFramework
-            || stack.iter().any(frames::is_another_framework);
-        if is_anothers && !passes_through_pytorch {
-            return false;
-        }
-        // A word in a file's name, as in "data/torch/a.csv", names nothing.
-        let is_about_something_else =
-            pattern!(r"\[Errno \d+\]|^tensorflow|^jax|tf\.[A-Za-z]|[Kk]eras").is_match(self.message.head());
-        let certain = &self.message.lines[..self.message.certain_lines];
-        let is_named =
-            !is_about_something_else && certain.iter().any(|line| ecosystem().is_named_by(&line.text));
-        // An operator written in C++ leaves no frame of its own.
-        let is_an_operator = stack.last().is_some_and(|innermost| {
-            let is_runtime_error = self.message.exception_name() == Some("RuntimeError");
-            let calls_it = pattern!(r"\b(?:torch|F|nn|dist)\.\w").is_match(&innermost.code);
-            let could_be_it =
-                pattern!(r"^(?:Runtime|Index|Type|Value|NotImplemented)Error").is_match(self.message.head());
-            let is_explicit = innermost.code.starts_with("raise ") || innermost.code.starts_with("assert ");
-            !is_explicit && ((calls_it && could_be_it) || (is_runtime_error && passes_through_pytorch))
-        });
-        is_named || is_an_operator || stack.last().is_some_and(frames::is_gpu_stack)
-    }
-
-    /// Help texts, test names and source code all quote errors that did not happen.
-    fn is_only_mentioned(&self) -> bool {
-        let before = match (self.kind(), &self.matched) {
-            (Kind::BareLine, Some(matched)) => format!("{}{}", self.message.lead, matched.before),
-            (Kind::Exception, _) if self.message.frames.is_empty() => self.message.lead.clone(),
-            _ => return false,
-        };
-        let is_conditional = pattern!(concat!(
-            r"\b(?:[Ii]f (?:you|it|this|the|an?|there)|[Ii]n case|[Tt]o (?:avoid|prevent)|[Ww]hen you|may|might|e\.g\.|such as)\b[^.:]*$",
-            r"|^\s*(?:\d+\s+)?(?:raise|if|elif|except|assert|print|return|with|def|#)[ (]|\.py::\w+\[",
-        ));
-        let open_quote = pattern!(r#"(?:^|[\s(\[=])["'`“][^"'`”]*$"#).find(&before);
-        let is_a_quotation = open_quote.is_some_and(|quote| {
-            let introduction = &before[..quote.start()];
-            let reports_a_failure =
-                pattern!(r"(?i:error|err|fail\w*|exception|assertion|message|reason|detail|died)\b")
-                    .is_match(introduction);
-            // Some libraries print their whole message in quotes. Source code would indent it.
-            let is_whole_line = before.len() == 1
-                || (!self.message.lead.ends_with("  ") && before.len() == self.message.lead.len() + 1);
-            !reports_a_failure && !is_whole_line
-        });
-        is_conditional.is_match(&before) || is_a_quotation
+        involvement::is_raised_by_pytorch(self.event, self.message)
     }
 
     pub(super) fn headline(&self) -> String {
@@ -232,16 +198,15 @@ impl<'a> Suspect<'a> {
     }
 }
 
-fn role_without_card(message: &Message) -> Role {
+fn role_without_card(event: &Event, message: &Message) -> Role {
     let exceptions = &ecosystem().exceptions;
-    let is_one_of = |names: &[String]| names.iter().any(|name| message.exception_name() == Some(name));
     let is_raised_by_a_library = message.frames.last().is_none_or(frames::is_library);
-    if is_one_of(&exceptions.wrappers) {
+    if is_one_of(&exceptions.wrappers, message) {
         Role::Wrapper
-    } else if is_one_of(&exceptions.consequences)
-        || (is_one_of(&exceptions.consequences_in_libraries) && is_raised_by_a_library)
+    } else if is_one_of(&exceptions.consequences, message)
+        || (is_one_of(&exceptions.consequences_in_libraries, message) && is_raised_by_a_library)
         || message.head().starts_with("Fatal Python error")
-        || is_a_librarys_own_affair(message)
+        || ending::is_a_librarys_own_affair(event, message)
     {
         Role::Consequence
     } else {
@@ -249,9 +214,6 @@ fn role_without_card(message: &Message) -> Role {
     }
 }
 
-/// Such as a logger's failed upload: it arose in a background thread, far from the user's code and PyTorch.
-fn is_a_librarys_own_affair(message: &Message) -> bool {
-    let is_a_thread = message.frames.first().is_some_and(|frame| frame.path.ends_with("threading.py"));
-    is_a_thread
-        && message.frames.iter().all(|frame| frames::is_library(frame) && !frames::is_gpu_stack(frame))
+fn is_one_of(names: &[String], message: &Message) -> bool {
+    names.iter().any(|name| message.exception_name() == Some(name))
 }

@@ -24,12 +24,12 @@ use crate::log::{Message, Span, Surroundings};
 #[derive(Clone, Debug)]
 pub(super) struct Wording {
     message: Arc<Message>,
-    surroundings: Surroundings,
+    pub(super) surroundings: Surroundings,
 }
 
 impl Wording {
     pub(super) fn of(cause: &Suspect) -> Self {
-        Self { message: Arc::new(cause.message.clone()), surroundings: cause.event.surroundings }
+        Self { message: Arc::new(cause.message.clone()), surroundings: cause.surroundings }
     }
 
     /// For a finding that comes from comparing many lines, and stands on this one.

@@ -110,14 +110,17 @@ fn an_unknown_exception_is_ours_if_pytorch_raised_it_or_it_says_so() {
     let from_torch = SHAPE_ERROR
         .replace("mat1 and mat2 shapes cannot be multiplied (16x2304 and 1600x120)", "novel trouble");
     check(&from_torch, &["9 error RuntimeError: novel trouble head.py:12"]);
-    check(&raised("ValueError: novel trouble"), &[]);
+    check(&raised("ValueError: novel trouble"), &["4 hint ValueError: novel trouble train.py:61"]);
 }
 
 #[test]
 fn an_unrelated_traceback_nearby_is_not_blamed() {
     let log = raised("ValueError: novel trouble")
         + &raised("RuntimeError: cuDNN error: CUDNN_STATUS_EXECUTION_FAILED");
-    check(&log, &["8 error cudnn-execution-failed train.py:61"]);
+    check(
+        &log,
+        &["4 hint ValueError: novel trouble train.py:61", "8 error cudnn-execution-failed train.py:61"],
+    );
     let upload = "Traceback (most recent call last):
   File \"/usr/lib/python3.12/threading.py\", line 1073, in _bootstrap_inner
     self.run()

@@ -22,6 +22,7 @@ fn one_cause_across_the_usual_layouts() {
         "logs/worker-#.out",
         "logs/train.#.log",
         "logs/node0#.log",
+        "logs/train.log.#",
     ] {
         let path = |rank: &str| layout.replace('#', rank);
         let files = [(&*path("0"), PEER_RESET), (&*path("1"), SHAPE_ERROR), (&*path("2"), SHAPE_ERROR)];
@@ -37,9 +38,12 @@ fn an_ordinary_exception_that_brought_down_a_rank_is_the_cause() {
     let key_error = "Traceback (most recent call last):\n  File \"train.py\", line 7, in <module>\n    rate = config[\"lr\"]\nKeyError: 'lr'\n";
     check_files(
         &[("rank0.log", PEER_RESET), ("rank1.log", key_error)],
-        &["rank1.log +1 4 error KeyError: 'lr' train.py:7 {1}"],
+        &["rank1.log +1 4 error config-key-missing train.py:7 {1}"],
     );
-    check_files(&[("rank0.log", "done\n"), ("rank1.log", key_error)], &[]);
+    check_files(
+        &[("rank0.log", "done\n"), ("rank1.log", key_error)],
+        &["rank1.log +0 4 hint KeyError: 'lr' train.py:7 {1}"],
+    );
 }
 
 #[test]
@@ -48,6 +52,8 @@ fn different_jobs_stay_apart() {
         ["slurm-81234.out", "slurm-81235.out"],
         ["a/rank0.log", "b/rank1.log"],
         ["baseline.log", "ablation.log"],
+        ["resnet_gpu0.log", "bert_gpu1.log"],
+        ["train.log.1", "train.log.2"],
     ] {
         let reset = format!("{} +0 4 error gloo-peer-closed train.py:44", paths[0]);
         let shape = format!("{} +0 9 error matmul-shape-mismatch head.py:12", paths[1]);
@@ -82,4 +88,23 @@ fn rank_zero_may_have_no_number() {
 fn a_restart_makes_the_attempt_before_it_earlier() {
     let files = [("attempt_0/0/stderr.log", SHAPE_ERROR), ("attempt_1/0/stderr.log", "step 1\n")];
     check_files(&files, &["attempt_0/0/stderr.log +0 9 earlier matmul-shape-mismatch head.py:12"]);
+}
+
+#[test]
+fn a_jobs_restarts_share_one_key() {
+    let key = crate::triage::job_of;
+    assert_eq!(key("logs/a1/attempt_0/0/stderr.log"), key("logs/a1/attempt_1/3/stderr.log"));
+    assert_ne!(key("logs/a1/attempt_0/0/stderr.log"), key("logs/b2/attempt_0/0/stderr.log"));
+}
+
+#[test]
+fn logs_of_different_scripts_are_not_ranks() {
+    let other = SHAPE_ERROR.replace("train.py", "probe.py");
+    check_files(
+        &[("gpu0.log", SHAPE_ERROR), ("gpu1.log", &other)],
+        &[
+            "gpu0.log +0 9 error matmul-shape-mismatch head.py:12 {0}",
+            "gpu1.log +0 9 error matmul-shape-mismatch head.py:12 {1}",
+        ],
+    );
 }

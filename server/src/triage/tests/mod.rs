@@ -2,6 +2,7 @@
 
 mod causes;
 mod collectives;
+mod endings;
 mod forms;
 mod jobs;
 mod limits;
@@ -13,7 +14,7 @@ mod styles;
 use std::sync::{Arc, LazyLock};
 
 use super::Failure;
-use crate::cards::Deck;
+use crate::cards::{Deck, Severity};
 use crate::log::{Log, Reader};
 
 static DECK: LazyLock<Arc<Deck>> = LazyLock::new(|| Arc::new(Deck::new(Vec::new())));
@@ -36,6 +37,13 @@ const PEER_RESET: &str = r#"Traceback (most recent call last):
     dist.all_reduce(total)
 RuntimeError: [../third_party/gloo/gloo/transport/tcp/pair.cc:534] Connection closed by peer [10.0.0.2]:4021
 "#;
+
+/// The user's script fails on `code`.
+fn raised_at(code: &str, message: &str) -> String {
+    format!(
+        "Traceback (most recent call last):\n  File \"/srv/job/main.py\", line 61, in <module>\n    {code}\n{message}\n"
+    )
+}
 
 fn read(chunks: &[&[u8]]) -> Log {
     let mut reader = Reader::new(DECK.clone());

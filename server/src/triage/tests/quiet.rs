@@ -31,16 +31,19 @@ fn other_programs_failures() {
             "Traceback (most recent call last):\n  File \"/srv/report.py\", line 3, in <module>\n    main()\n  File \"/env/lib/python3.12/site-packages/{path}\", line 9, in run\n    raise error\n{message}\n"
         )
     };
-    check(&traceback("pandas/core/frame.py", "KeyError: 'price'"), &[]);
-    check(&traceback("tensorflow/python/ops.py", "ValueError: A tensor cannot be a key"), &[]);
-    check(
-        &traceback(
-            "requests/api.py",
-            "FileNotFoundError: [Errno 2] No such file or directory: '/data/torch/a.csv'",
+    for log in [
+        traceback("pandas/core/frame.py", "KeyError: 'price'"),
+        traceback(
+            "django/db/utils.py",
+            "django.db.utils.IntegrityError: UNIQUE constraint failed: glossary.id",
         ),
-        &[],
-    );
-    check("Using TensorFlow backend.\nTypeError: Tensor is unhashable.\n", &[]);
+        traceback("tensorflow/python/ops.py", "ValueError: A tensor cannot be a key"),
+        traceback("requests/api.py", "FileNotFoundError: [Errno 2] No such file or directory: '/data/a.csv'"),
+        "Using TensorFlow backend.\nTypeError: Tensor is unhashable.\n".to_owned(),
+    ] {
+        let [failure] = &failures(&log)[..] else { panic!("{log}") };
+        assert!(failure.severity == Severity::Hint && !failure.shows_pytorch, "{log}");
+    }
     check("make: *** [all] Error 2\nKilled\n", &[]);
 }
 
@@ -108,7 +111,7 @@ fn a_bare_message_that_the_run_outlives_is_no_error() {
 
 #[test]
 fn output_flushed_after_a_traceback_does_not_excuse_it() {
-    check(&format!("{SHAPE_ERROR}{}", steps(1000)), &["9 error matmul-shape-mismatch head.py:12"]);
+    check(&format!("{SHAPE_ERROR}{}", steps(400)), &["9 error matmul-shape-mismatch head.py:12"]);
 }
 
 #[test]

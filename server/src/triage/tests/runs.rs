@@ -56,3 +56,22 @@ fn a_dead_rank_that_fails_again_is_in_a_new_run() {
         failures(log).iter().map(|failure| (failure.earlier, failure.message.contains("Target 7"))).collect();
     assert_eq!(found, [(true, false), (false, true)]);
 }
+
+#[test]
+fn a_second_crash_on_the_same_line_gives_its_own_numbers() {
+    let log = SHAPE_ERROR.to_owned() + &SHAPE_ERROR.replace("1600x120", "2000x120");
+    check(&log, &["9 earlier matmul-shape-mismatch head.py:12", "18 error matmul-shape-mismatch head.py:12"]);
+    let launcher = "torch.distributed.elastic.multiprocessing.errors.ChildFailedError:\n";
+    check(&(log + launcher), &["9 error matmul-shape-mismatch head.py:12"]);
+}
+
+#[test]
+fn sustained_progress_after_a_crash_is_a_new_run() {
+    check(&(SHAPE_ERROR.to_owned() + &steps(600)), &["9 earlier matmul-shape-mismatch head.py:12"]);
+}
+
+#[test]
+fn progress_of_the_other_ranks_is_not() {
+    let log = prefixed("[rank1]: ", SHAPE_ERROR) + &steps(600);
+    check(&log, &["9 error matmul-shape-mismatch head.py:12 {1}"]);
+}
