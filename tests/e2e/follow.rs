@@ -13,13 +13,13 @@ use crate::support::{Sandbox, finish};
 const NO_KERNEL: &str =
     "RuntimeError: CUDA error: no kernel image is available for execution on the device\n";
 
-struct Follower {
+pub struct Follower {
     child: Child,
     lines: Receiver<String>,
 }
 
 impl Follower {
-    fn start(sandbox: &Sandbox, paths: &[&str]) -> Self {
+    pub fn start(sandbox: &Sandbox, paths: &[&str]) -> Self {
         let mut child =
             sandbox.command(&[&["scan", "--follow", "--format", "json"], paths].concat()).spawn().unwrap();
         let output = BufReader::new(child.stdout.take().unwrap());
@@ -30,12 +30,15 @@ impl Follower {
         Self { child, lines }
     }
 
+    pub fn next(&self) -> Value {
+        let line = self.lines.recv_timeout(Duration::from_secs(120)).unwrap();
+        serde_json::from_str::<Value>(&line).unwrap()["findings"][0].take()
+    }
+
     /// Expects the next line of output to be a finding at this place.
     #[track_caller]
     fn check(&self, path: &str, line: u64) {
-        let printed: Value =
-            serde_json::from_str(&self.lines.recv_timeout(Duration::from_secs(120)).unwrap()).unwrap();
-        let finding = &printed["findings"][0];
+        let finding = self.next();
         assert_eq!((&finding["path"], &finding["line"]), (&json!(path), &json!(line)));
     }
 }

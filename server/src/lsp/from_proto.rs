@@ -30,7 +30,7 @@ pub(super) struct Abilities {
     pub(super) progress: bool,
     /// It takes the notifications of the protocol extension.
     pub(super) notifications: bool,
-    /// It lists diagnostics, so a failure that marks a source line should be only a hint in its log.
+    /// It lists diagnostics, so a failure that marks a source line should be only a hint in an unopened log.
     pub(super) counts_once: bool,
     pub(super) line_ends: LineEnds,
 }

@@ -50,7 +50,7 @@ pub(super) fn introduction() -> InitializeResult {
 impl Translator {
     pub(super) fn diagnostic(&self, annotation: &Annotation) -> Diagnostic {
         let found = annotation.as_it_stands();
-        let is_counted_elsewhere = self.abilities.counts_once && annotation.marked_line.is_some();
+        let is_counted_elsewhere = self.abilities.counts_once && annotation.is_an_echo;
         let mut diagnostic = Diagnostic {
             range: range(annotation.range),
             severity: Some(if is_counted_elsewhere {

@@ -20,8 +20,7 @@ impl Program {
             return None;
         }
         let mut folder = folder.to_owned();
-        for step in command.split(['|', ';', '&', '\n']) {
-            let words = words(step);
+        for words in steps(command) {
             if let [change, target] = &words[..]
                 && change == "cd"
             {
@@ -76,7 +75,7 @@ impl Program {
 /// Whether a command only prints saved output again, as `cat` does and `tail -f` does not.
 pub(crate) fn replays(command: &str) -> bool {
     let commands = &ecosystem().commands;
-    let first_step = words(command.split('|').next().unwrap_or_default());
+    let first_step = first_step(command);
     let Some(first) = first_step.first() else { return false };
     let follows =
         first_step.iter().any(|word| pattern!(r"^(?:-[a-zA-Z]*[fF]|--follow.*|\+F|-Wait)$").is_match(word));
@@ -85,8 +84,17 @@ pub(crate) fn replays(command: &str) -> bool {
 }
 
 fn only_asks(command: &str) -> bool {
-    let first_step = words(command.split('|').next().unwrap_or_default());
-    first_step.iter().any(|word| ecosystem().commands.questions.contains(word))
+    first_step(command).iter().any(|word| ecosystem().commands.questions.contains(word))
+}
+
+/// The words of the first step that does more than prepare the shell.
+fn first_step(command: &str) -> Vec<String> {
+    let prepares = |words: &Vec<String>| words.first().is_none_or(|first| first == "cd" || first == "clear");
+    steps(command).find(|words| !prepares(words)).unwrap_or_default()
+}
+
+fn steps(command: &str) -> impl Iterator<Item = Vec<String>> {
+    command.split(['|', ';', '&', '\n']).map(words)
 }
 
 /// Backslashes are kept, since they separate folders more often than they escape.
@@ -141,7 +149,7 @@ mod tests {
 
     #[test]
     fn a_viewer_replays_unless_it_follows() {
-        assert!(replays("cat slurm-7.out | tail -n 40"));
+        assert!(replays("cd logs && cat slurm-7.out | tail -n 40"));
         assert!(!replays("tail -n 5 -f slurm-7.out"));
         assert!(!replays("cat prompts.txt | python serve.py"));
     }

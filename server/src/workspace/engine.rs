@@ -131,6 +131,7 @@ impl Engine {
             }
         }
         diagnosis.notices.extend(sources.take_notices());
+        tracing::debug!(logs = logs.len(), diagnostics = diagnosis.diagnostics.len(), "diagnosed");
         diagnosis
     }
 

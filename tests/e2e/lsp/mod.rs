@@ -1,6 +1,7 @@
 //! The language server, driven over standard input and output.
 
-mod client;
+mod capabilities;
+pub mod client;
 mod disk;
 mod edits;
 mod faults;
@@ -8,15 +9,16 @@ mod logs;
 mod marks;
 mod python;
 mod settings;
+mod states;
 mod streams;
 mod threads;
 
 pub const MISMATCH: &str = "RuntimeError: mat1 and mat2 shapes cannot be multiplied (32x2304 and 1600x120)";
 const CARD: &str = "matmul-shape-mismatch";
-const WARNING: &str = "train.py:4: UserWarning: Implicit dimension choice for softmax has been deprecated. \
+pub const WARNING: &str = "train.py:4: UserWarning: Implicit dimension choice for softmax has been deprecated. \
                        Change the call to include dim=X as an argument.\n  return head(features)\n";
 /// The failing line is the one with index 3.
-const SCRIPT: &str =
+pub const SCRIPT: &str =
     "from model import head\n\ndef step(features):\n    return head(features)\n\nstep(None)\n";
 
 /// What [`SCRIPT`] prints when run from `path`. The message is on the line with index 6.

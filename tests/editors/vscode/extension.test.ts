@@ -81,7 +81,7 @@ before(async () => {
   await once(forum.listen(0, "127.0.0.1"), "listening");
   const address = `http://127.0.0.1:${String((forum.address() as AddressInfo).port)}`;
   write("torchmedic.toml", `forum = "${address}"\n`);
-  for (const name of ["logged", "watched", "typed", "linked", "debugged", "large", "muted"])
+  for (const name of ["logged", "watched", "typed", "linked", "debugged", "large", "muted", "kept", "mended"])
     write(`${name}.py`, script);
   write(".venv/bin/torchmedic", wrapper("venv"));
   write("tools/chosen", wrapper("setting"));
@@ -152,6 +152,66 @@ scenario("a failing command marks the source line, and a good rerun clears it", 
   // The mark must not wait for the command to end.
   await editor.run("python3 typed.py 512; sleep 600");
   await editor.underlined(guiltyLine);
+});
+
+scenario("a mark outlasts help and an undone edit, and a rerun ends it for good", async () => {
+  write("run.sh", "python3 kept.py 512 2>&1 | tee kept.log\n");
+  await editor.open("kept.py");
+  await editor.newTerminal();
+  await editor.run("bash run.sh");
+  const box = await editor.underlined(guiltyLine);
+  await editor.run("python3 kept.py --help 2>/dev/null; echo helped$?");
+  await editor.terminalRow("helped1").waitFor();
+  await editor.page.mouse.click(box.x + 10, box.y + box.height / 2);
+  await editor.page.keyboard.insertText("x");
+  await marksClear();
+  await editor.page.keyboard.press("Backspace");
+  await editor.underlined(guiltyLine);
+  await editor.command("File: Save");
+
+  await editor.run("python3 kept.py 784");
+  await statusSays(nothingFound);
+  await editor.run("clear; cat kept.log");
+  await editor.terminalRow(message).waitFor();
+  await editor.command("Terminal: Kill All Terminals");
+  await editor.command("torchmedic: Restart Server");
+  write("other.log", "IndexError: Target 7 is out of bounds.\n");
+  await statusSays("1 failure");
+  assert.equal(await editor.squiggles().count(), 0);
+});
+
+scenario("failed jobs are announced and listed once, and can be dismissed", async () => {
+  write("slurm-11.out", failureOf("mended.py"));
+  write("slurm-12.out", failureOf("mended.py"));
+  await editor.command("Notifications: Show Notifications");
+  const alert = editor.page.locator(".notification-list-item", { hasText: "mended.py:8" });
+  await alert.getByRole("button", { name: "Show My Line" }).click();
+  await editor.hoverSays(guiltyLine, "Seen 2 times");
+  await statusSays("1 failure");
+  await editor.page.locator(".statusbar-item[id='status.problems'] [aria-label^='Errors: 1']").waitFor();
+
+  await editor.page.keyboard.press("Escape");
+  await until("the quick fixes", async () => {
+    await editor.page.keyboard.press("Control+.");
+    await editor.page.locator(".action-widget").getByText("Dismiss this finding").waitFor({ timeout: 20_000 });
+    return true;
+  });
+  await editor.page.locator(".action-widget").getByText("Dismiss this finding").click({ force: true });
+  await until("the dismissal", async () => {
+    await editor.page.mouse.down();
+    await editor.page.mouse.up();
+    return (await editor.squiggles().count()) === 0;
+  });
+  await statusSays(nothingFound);
+});
+
+scenario("the terminal's selection is explained", async () => {
+  await editor.newTerminal();
+  await editor.run("clear; python3 linked.py 512");
+  await statusSays("1 failure");
+  await editor.command("Terminal: Select All");
+  await editor.command("torchmedic: Explain Selection or Clipboard");
+  await editor.card.getByText("From the terminal's selection").waitFor();
 });
 
 scenario("the terminal's error line links to its card", async () => {

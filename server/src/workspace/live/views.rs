@@ -117,7 +117,8 @@ impl Workspace {
             self.buffers.contains_key(file) || file.path().is_some_and(|path| self.large_logs.contains(path));
         if !is_open && problem.annotation.diagnostic.severity == Severity::Error {
             let view = views.entry(file.clone()).or_insert_with(|| View::unopened(BufferKind::Log));
-            view.annotations.push(problem.annotation.clone());
+            let is_an_echo = problem.annotation.marked_line.is_some();
+            view.annotations.push(Annotation { is_an_echo, ..problem.annotation.clone() });
         }
     }
 }
