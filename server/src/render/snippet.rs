@@ -34,5 +34,8 @@ pub(super) fn snippet(site: &Site, name: &str, severity: Severity, width: usize)
         .line_start(first + 1)
         .fold(false)
         .annotation(AnnotationKind::Primary.span(marked));
-    Renderer::styled().term_width(width).render(&[Group::with_level(level).element(snippet)])
+    let drawn = Renderer::styled().term_width(width).render(&[Group::with_level(level).element(snippet)]);
+    // Its arrow lines up with the one above it, which stands as if for numbers of two digits.
+    let margin = if last < 9 { " " } else { "" };
+    drawn.lines().map(|line| format!("{margin}{line}")).collect::<Vec<_>>().join("\n")
 }
