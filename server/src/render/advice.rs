@@ -8,11 +8,13 @@ use super::{paragraphs, text_with_code};
 use crate::base::facts::Facts;
 use crate::base::markdown;
 use crate::cards::{self, Card};
+use crate::log::Frame;
 use crate::triage::{Certainty, Source};
 use crate::workspace::{Diagnostic, Explanation, MatchKind, Specimen, State, file_name};
 
 /// About one screen.
 const MAX_ADVICE_CHARACTERS: usize = 2450;
+const OTHER_STOPS_SHOWN: usize = 3;
 const MAX_GIST_CHARACTERS: usize = 200;
 
 pub(crate) struct Advice {
@@ -26,9 +28,9 @@ pub(crate) fn advice(diagnostic: &Diagnostic) -> Advice {
 
 /// For a reader who is already looking at the line.
 pub(super) fn advice_on_source_line(diagnostic: &Diagnostic) -> Advice {
-    let ranks = ranks(diagnostic).map(|ranks| format!("Raised on {ranks}."));
+    let ranks = ranks(diagnostic).map(|ranks| format!("Raised here on {ranks}.")).unwrap_or_default();
     let caveat = diagnostic.source.as_ref().map_or("", |source| caveat(source.certainty));
-    advice_ending_in(format!("{}{caveat}", ranks.unwrap_or_default()).trim().to_owned(), diagnostic)
+    advice_ending_in(format!("{ranks}{caveat}{}", other_stops(diagnostic)).trim().to_owned(), diagnostic)
 }
 
 pub(crate) fn advice_for_specimen(Specimen { card, values, threads, .. }: &Specimen) -> Advice {
@@ -128,11 +130,14 @@ fn whereabouts(diagnostic: &Diagnostic) -> String {
     let Some(Source { frame, certainty, .. }) = &diagnostic.source else {
         return if on_ranks.is_empty() { on_ranks } else { format!("**Where:**{on_ranks}.") };
     };
-    let place =
-        markdown::code_span(&format!("{}:{}", markdown::clipped(file_name(&frame.path), 60), frame.line));
     let code = markdown::clipped(&frame.code, 90);
     let at_code = if code.is_empty() { code } else { format!(", at {}", markdown::code_span(&code)) };
-    format!("**Where:** {place}{on_ranks}{at_code}.{}", caveat(*certainty))
+    format!(
+        "**Where:** {}{on_ranks}{at_code}.{}{}",
+        place(frame),
+        caveat(*certainty),
+        other_stops(diagnostic)
+    )
 }
 
 fn caveat(certainty: Certainty) -> &'static str {
@@ -144,7 +149,20 @@ fn caveat(certainty: Certainty) -> &'static str {
 }
 
 fn ranks(diagnostic: &Diagnostic) -> Option<String> {
-    (!diagnostic.ranks.is_empty()).then(|| rank_list(&diagnostic.ranks))
+    let ranks = diagnostic.stops.first().map_or(&diagnostic.ranks, |stop| &stop.ranks);
+    (!ranks.is_empty()).then(|| rank_list(ranks))
+}
+
+/// The ranks that were at another line.
+fn other_stops(diagnostic: &Diagnostic) -> String {
+    let others = diagnostic.stops.iter().skip(1).take(OTHER_STOPS_SHOWN);
+    let places: Vec<String> =
+        others.map(|stop| format!("{} at {}", rank_list(&stop.ranks), place(&stop.frame))).collect();
+    if places.is_empty() { String::new() } else { format!(" Stopped elsewhere: {}.", places.join("; ")) }
+}
+
+fn place(frame: &Frame) -> String {
+    markdown::code_span(&format!("{}:{}", markdown::clipped(file_name(&frame.path), 60), frame.line))
 }
 
 /// With each stretch as a range: `ranks 0–3, 7`.

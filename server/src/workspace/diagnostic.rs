@@ -13,7 +13,7 @@ use crate::base::text::{Text, TextRange};
 use crate::cards::{Card, Severity, Values};
 use crate::log::without_numbers;
 use crate::threads::Resolution;
-use crate::triage::Source;
+use crate::triage::{Source, Stop};
 
 /// A failure in a log, or a pitfall in source.
 #[derive(Clone, Debug)]
@@ -38,6 +38,8 @@ pub(crate) struct Diagnostic {
     /// The user's files in the traceback, as far as they were found on this machine.
     pub(crate) user_files: Vec<FileKey>,
     pub(crate) ranks: BTreeSet<u32>,
+    /// Where each group of ranks stopped; empty unless they stopped at different lines.
+    pub(crate) stops: Vec<Stop>,
     pub(crate) related: Vec<Related>,
     pub(crate) fixes: Vec<Fix>,
     /// The stored threads that fit, best first.
@@ -160,6 +162,7 @@ impl Diagnostic {
             entry_file: None,
             user_files: Vec::new(),
             ranks: BTreeSet::new(),
+            stops: Vec::new(),
             related: Vec::new(),
             fixes: Vec::new(),
             threads: Vec::new(),

@@ -7,8 +7,9 @@ use std::time::{Duration, SystemTime};
 use dashmap::DashMap;
 
 use super::diagnostic::{Diagnosis, Diagnostic, Explanation, FileKey, MatchKind, Place, Related, State};
-use super::locate::{Located, Locator};
+use super::locate::{LocatedTraceback, Locator};
 use super::sources::Sources;
+use super::uses_pytorch::uses_pytorch;
 use crate::base::facts::Facts;
 use crate::cards::{self, Card, Deck, Severity, Values};
 use crate::host::files;
@@ -167,8 +168,15 @@ impl Engine {
     /// Adds to a failure what this machine knows of it; `None` if its card is muted.
     fn diagnostic(&self, failure: &Failure, logs: &[NamedLog], sources: &Sources) -> Option<Diagnostic> {
         let run = logs[failure.log].run;
-        let mut diagnostic = as_logged(failure, logs);
-        self.locate(&mut diagnostic, run, sources);
+        let locator = Locator { sources, path_map: &self.settings.path_map, run };
+        let on_this_machine = locator.locate_traceback(failure);
+        let mut failure = failure.clone();
+        if !failure.shows_pytorch && uses_pytorch(&on_this_machine.user_files, run.folder.as_deref(), sources)
+        {
+            failure.attribute_to_pytorch(&self.deck);
+        }
+        let mut diagnostic = as_logged(&failure, logs);
+        place_on_this_machine(&mut diagnostic, on_this_machine);
 
         if let Some(Explanation { card, .. }) = &diagnostic.explanation {
             let chosen = self.severity(card, diagnostic.severity)?;
@@ -180,23 +188,6 @@ impl Engine {
         }
         diagnostic.threads = self.threads(&diagnostic.message, diagnostic.card());
         Some(diagnostic)
-    }
-
-    fn locate(&self, diagnostic: &mut Diagnostic, run: &RunContext, sources: &Sources) {
-        let Some(source) = &diagnostic.source else { return };
-        let locator = Locator { sources, path_map: &self.settings.path_map, run };
-        let located = locator.locate(&source.frame);
-        diagnostic.user_files.extend(located.file().cloned());
-        diagnostic.entry_file = located.file().cloned();
-        if let Located::Line(site) = located {
-            diagnostic.site = Some(site);
-        }
-        if diagnostic.state == State::Current
-            && let Some(changed) =
-                diagnostic.user_files.iter().find(|file| was_saved_well_after(file, run.written))
-        {
-            diagnostic.state = State::Changed(changed.clone());
-        }
     }
 
     fn closest_card(&self, message: &str) -> Option<Explanation> {
@@ -237,10 +228,23 @@ fn as_logged(failure: &Failure, logs: &[NamedLog]) -> Diagnostic {
         explanation,
         facts: failure.facts.clone(),
         source: failure.source.clone(),
+        entry_script: failure.entry_script.clone(),
         ranks: failure.ranks.clone(),
+        stops: failure.stops.clone(),
         related: related.collect(),
         ..Diagnostic::new(failure.message.clone(), failure.severity, place)
     }
+}
+
+fn place_on_this_machine(diagnostic: &mut Diagnostic, traceback: LocatedTraceback) {
+    let changed =
+        traceback.user_files.iter().find(|file| was_saved_well_after(file, diagnostic.place.written));
+    if let (State::Current, Some(changed)) = (&diagnostic.state, changed) {
+        diagnostic.state = State::Changed(changed.clone());
+    }
+    diagnostic.site = traceback.site;
+    diagnostic.entry_file = traceback.entry_file;
+    diagnostic.user_files = traceback.user_files;
 }
 
 /// The team's cards that can be used. The first folder to define an id wins.

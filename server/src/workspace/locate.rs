@@ -1,6 +1,6 @@
 //! Finds on this machine the file and the line that a traceback names. In doubt it finds none.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
@@ -12,6 +12,7 @@ use crate::base::text::Text;
 use crate::host::files::normalised;
 use crate::host::watch::Stamp;
 use crate::log::Frame;
+use crate::triage::Failure;
 
 /// Tracebacks cut or wrap long lines, so code of this length need only be how its line starts.
 const LONG_CODE: usize = 40;
@@ -22,7 +23,15 @@ pub(super) struct Locator<'a> {
     pub(super) run: &'a RunContext,
 }
 
-pub(super) enum Located {
+#[derive(Default)]
+pub(super) struct LocatedTraceback {
+    pub(super) site: Option<Site>,
+    pub(super) entry_file: Option<FileKey>,
+    /// Innermost first.
+    pub(super) user_files: Vec<FileKey>,
+}
+
+enum Located {
     Line(Site),
     /// The file is here, but the traceback's code is not in it.
     FileOnly(FileKey),
@@ -30,7 +39,7 @@ pub(super) enum Located {
 }
 
 impl Located {
-    pub(super) fn file(&self) -> Option<&FileKey> {
+    fn file(&self) -> Option<&FileKey> {
         match self {
             Self::Line(site) => Some(&site.file),
             Self::FileOnly(file) => Some(file),
@@ -40,7 +49,27 @@ impl Located {
 }
 
 impl Locator<'_> {
-    pub(super) fn locate(&self, frame: &Frame) -> Located {
+    pub(super) fn locate_traceback(&self, failure: &Failure) -> LocatedTraceback {
+        let mut traceback = LocatedTraceback::default();
+        let source = failure.source.as_ref().map(|source| &source.frame);
+        let stack = failure.stack.iter().rev().filter(|frame| frame.is_users).map(|frame| &frame.frame);
+        let mut paths = HashSet::new();
+        for frame in source.into_iter().chain(stack).filter(|frame| paths.insert(&frame.path)) {
+            let located = self.locate(frame);
+            traceback.user_files.extend(located.file().cloned());
+            if failure.entry_script.as_ref() == Some(&frame.path) {
+                traceback.entry_file = located.file().cloned();
+            }
+            if let Located::Line(site) = located
+                && source == Some(frame)
+            {
+                traceback.site = Some(site);
+            }
+        }
+        traceback
+    }
+
+    fn locate(&self, frame: &Frame) -> Located {
         let path = frame.path.replace('\\', "/");
         if pattern!(r"^(?:Cell |Input )?In ?\[|ipykernel_\d+/|^<ipython-input-").is_match(&path) {
             return self.in_notebook(frame).map_or(Located::Nowhere, Located::Line);

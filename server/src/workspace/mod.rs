@@ -14,6 +14,7 @@ mod lookup;
 mod scan;
 mod sources;
 pub(crate) mod threads;
+mod uses_pytorch;
 
 pub(crate) use diagnostic::{
     Diagnosis, Diagnostic, Explanation, FileKey, Fix, MatchKind, Place, Site, State, file_name,
