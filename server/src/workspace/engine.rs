@@ -183,7 +183,7 @@ impl Engine {
             if diagnostic.state != State::Earlier {
                 diagnostic.severity = chosen;
             }
-        } else {
+        } else if failure.shows_pytorch {
             diagnostic.explanation = self.closest_card(&diagnostic.message);
         }
         diagnostic.threads = self.threads(&diagnostic.message, diagnostic.card());
