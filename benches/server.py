@@ -226,6 +226,72 @@ def watching(bench: Bench) -> Iterator[tuple[str, str]]:
             yield "Idle, watching those logs", idle(editor.pid)
 
 
+def reruns(bench: Bench) -> Iterator[tuple[str, str]]:
+    (bench.folder / "train.py").write_text(SCRIPT)
+    times: list[float] = []
+    with bench.editor() as editor:
+        for number in range(5000):
+            start = {"id": str(number), "command": "python train.py", "cwd": str(bench.folder)}
+            with timed(times):
+                editor.send("torchmedic/streamStart", start)
+                editor.send("torchmedic/streamAppend", {"id": str(number), "text": failure(number)})
+                editor.send("torchmedic/streamEnd", {"id": str(number)})
+                assert editor.request("torchmedic/status", {})["errors"] == 1
+            editor.unread.clear()
+    for last in (20, 500, 5000):
+        yield f"Reruns {last - 19} to {last} in a terminal", spread(times[last - 20 : last])
+
+
+def noisy_neighbour(bench: Bench) -> Iterator[tuple[str, str]]:
+    (bench.folder / "train.py").write_text(SCRIPT)
+    request = (
+        'Traceback (most recent call last):\n  File "serve.py", line 9, in handle\nValueError: bad\n200 OK\n'
+    )
+    (bench.folder / "serve.log").write_text(request * (300_000_000 // len(request)))
+    times: list[float] = []
+    with bench.editor() as editor:
+        for width in range(5):
+            with timed(times):
+                (bench.folder / "train.log").write_text(failure(width))
+                editor.diagnostics("train.py")
+            (bench.folder / "train.log").write_text("")
+            editor.diagnostics("train.py", present=False)
+    yield "A failure while a 300 MB log of tracebacks beside it is read", spread(times)
+
+
+def old_runs(bench: Bench) -> Iterator[tuple[str, str]]:
+    (bench.folder / "train.py").write_text(SCRIPT)
+    then = time.time() - 90 * 86400
+
+    def add_run(name: str, output: str) -> Path:
+        run = bench.folder / "wandb" / name
+        for part in ("files", "logs"):
+            (run / part).mkdir(parents=True)
+        (run / "files/output.log").write_text(output)
+        return run
+
+    for number in range(30_000):
+        run = add_run(f"run-20250101_{number:06}-old", "Epoch 1\n")
+        for path in (run / "files/output.log", run / "files", run / "logs", run):
+            os.utime(path, (then, then))
+    log = add_run("run-20250601_000000-new", failure(1)) / "files/output.log"
+    at_start: list[float] = []
+    later: list[float] = []
+    start = time.perf_counter()
+    with bench.editor() as editor:
+        editor.diagnostics("train.py")
+        at_start.append((time.perf_counter() - start) * 1000)
+        for number in range(5):
+            log.write_text("")
+            editor.diagnostics("train.py", present=False)
+            with timed(later):
+                log = add_run(f"run-20250602_{number:06}-new", failure(1)) / "files/output.log"
+                editor.diagnostics("train.py")
+        yield "Start-up among 30,000 old run folders, to a new failure's mark", spread(at_start)
+        yield "A further run's failure there", spread(later)
+        yield "Idle there", idle(editor.pid)
+
+
 def idle(pid: int, seconds: int = 30) -> str:
     def processor_seconds() -> float:
         user, system = Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()[11:13]
@@ -244,7 +310,7 @@ def main() -> None:
     parser.add_argument("binary", type=Path)
     parser.add_argument("data_folder", type=Path, nargs="?", help="stored threads; none by default")
     arguments = parser.parse_args()
-    for measure in (start_up, hovers, large_log, watching):
+    for measure in (start_up, hovers, large_log, watching, reruns, noisy_neighbour, old_runs):
         with tempfile.TemporaryDirectory() as scratch:
             data_folder = arguments.data_folder or Path(scratch, ".data")
             bench = Bench(arguments.binary.resolve(), data_folder.resolve(), Path(scratch).resolve())
