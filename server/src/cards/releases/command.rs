@@ -14,6 +14,8 @@ pub(super) struct Installer {
     is_windows: bool,
     /// Set where plain `python` would be another environment's.
     interpreter: Option<String>,
+    is_in_conda: bool,
+    /// Set where conda's records were read.
     conda: Option<Conda>,
 }
 
@@ -46,6 +48,7 @@ impl Installer {
             is_uv: text(state, "installer").as_deref() == Some("uv"),
             is_windows: text(state, "platform").as_deref() == Some("windows"),
             interpreter,
+            is_in_conda: text(state, "kind").as_deref() == Some("conda"),
             conda,
         }
     }
@@ -84,6 +87,11 @@ impl Installer {
 
     pub(super) fn is_from_conda(&self, name: &str) -> bool {
         self.conda.as_ref().is_some_and(|conda| conda.packages.iter().any(|package| package == name))
+    }
+
+    /// Whether it is a conda environment of which it is unknown what conda installed.
+    pub(super) fn may_be_conda(&self) -> bool {
+        self.is_in_conda && self.conda.is_none()
     }
 
     pub(super) fn has_torch_from_conda_forge(&self) -> bool {

@@ -178,6 +178,9 @@ impl Recipe {
         if choice.is_a_gamble(&self.setup) && !choice.is_installed(&self.setup) {
             cautions.extend(self.unknown_hardware(choice));
         }
+        if self.installer.may_be_conda() {
+            cautions.push("If conda installed PyTorch, first run `conda remove pytorch`.".to_owned());
+        }
         cautions
     }
 

@@ -1,6 +1,7 @@
 //! The facts that a log itself holds about a failure: [`traceback`] gives `frames.*` and [`output`] gives
 //! `log.*`. What they look for is in [`tables`].
 
+mod installation;
 mod output;
 mod place;
 mod tables;
@@ -18,7 +19,7 @@ use super::incident::Case;
 use super::suspect::Suspect;
 use crate::base::facts::Facts;
 use crate::cards::{Deck, Role};
-use crate::log::{Message, Span, Surroundings};
+use crate::log::{Frame, Message, Span, Surroundings};
 
 /// What a card is selected by, kept so that it can be selected again.
 #[derive(Clone, Debug)]
@@ -39,6 +40,11 @@ impl Wording {
 }
 
 impl Failure {
+    /// Those of its own traceback, outermost first.
+    pub(crate) fn frames(&self) -> &[Frame] {
+        &self.wording.message.frames
+    }
+
     /// Selects the card again, and refines it, by all that is in `facts` now.
     pub(crate) fn reconsider(&mut self, deck: &Deck) {
         let Wording { message, surroundings } = &self.wording;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::installation::add_installation;
 use super::place::{Home, Place};
 use super::tables::{Application, Sign, tables};
 use crate::base::facts::{Facts, Origin, Origin::Frames};
@@ -27,6 +28,7 @@ pub(in crate::triage) fn frame_facts(event: &Event, message: &Message) -> Facts 
         stack.iter().filter(|place| !place.is_foundation() && !place.is_a_wrapper()).collect();
     add_libraries(&actors, &mut facts);
     add_model(&stack, &mut facts);
+    add_installation(stack.iter().map(|place| place.frame.path.as_str()), &mut facts);
 
     let is_running = |application: &&Application| stack.iter().any(|place| place.is_part_of(application));
     let application = tables().applications.iter().find(is_running);
