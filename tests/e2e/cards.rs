@@ -72,7 +72,7 @@ fn a_card_cites_threads_outside_the_forum() {
     sandbox.write("cards/not-on-the-web.md", card("command:quit"));
     let (found, complaints) = findings(&sandbox, "IndexError: Target 7 is out of bounds.");
     assert_eq!(found[0]["links"], json!([{ "url": url, "solved": true }]));
-    assert!(found[0]["advice"].as_str().unwrap().contains(&format!("[exporter\\#7]({url}): use `<b>`")));
+    assert!(found[0]["advice"].as_str().unwrap().contains(&format!("[exporter#7]({url}): use `<b>`")));
     assert!(complaints.contains("not-on-the-web.md:2: a resolution's url must be"), "{complaints}");
 }
 

@@ -79,6 +79,35 @@ fn words_find_titles_and_text_with_solved_threads_first() {
 }
 
 #[test]
+fn an_error_that_no_thread_is_about_finds_none() {
+    let sandbox = Sandbox::new();
+    let keyword = |name| format!("TypeError: __init__() got an unexpected keyword argument '{name}'");
+    import(
+        &sandbox,
+        &[topic(1, &keyword("momentum"), "Why?", "Use SGD."), topic(2, "Export a model", "How?", "So.")],
+    );
+    check(&sandbox, &keyword("momentum"), &["1/2"]);
+    check(&sandbox, &keyword("tokenizer"), &[]);
+    check(&sandbox, "RuntimeError: cannot export a model with tied vocoder weights", &[]);
+}
+
+#[test]
+fn an_error_with_no_card_links_to_the_tracker_of_the_library_that_raised_it() {
+    let frame =
+        |file| format!("  File \"/srv/lib/python3.12/site-packages/{file}\", line 3, in fold\n    fold()\n");
+    let log = format!(
+        "Traceback (most recent call last):\n{}{}{NO_CARD}\n",
+        frame("peft/a.py"),
+        frame("torch/b.py")
+    );
+    let found = finding(&Sandbox::new(), &log);
+    let [forum, tracker] = places(&found["links"])[..] else { panic!("{found}") };
+    assert!(
+        forum.contains("/search?q=") && tracker.starts_with("https://github.com/huggingface/peft/issues?q=")
+    );
+}
+
+#[test]
 fn equal_matches_rank_by_recency_and_likes() {
     let sandbox = Sandbox::new();
     let mut topics = [1, 2, 3].map(|number| topic(number, "Loss is NaN", "Why?", "Clip."));
@@ -161,6 +190,12 @@ fn a_card_s_thread_is_the_pytorch_forum_s_and_no_other_s() {
     import(&sandbox, &[topic(9, "Unrelated words", "Why?", "The cited answer.")]);
     let found = finding(&sandbox, NO_CARD);
     assert_eq!(places(&found["links"]), ["9/2", "8"]);
+    assert!(
+        found["advice"]
+            .as_str()
+            .unwrap()
+            .ends_with("**Read more:** [A second thread](https://discuss.pytorch.org/t/8)")
+    );
     assert!(found["advice"].as_str().unwrap().contains("The cited answer."));
     check(&sandbox, "lunch menu", &["https://forum.example/t/8/2"]);
 }

@@ -44,6 +44,7 @@ impl Sandbox {
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_torchmedic"));
         command.args(arguments).current_dir(self.folder()).env("TORCHMEDIC_HOME", self.data_folder());
+        command.env_remove("TORCHMEDIC_MIRROR");
         command.env_remove("NO_COLOR").env_remove("CLICOLOR").env_remove("CLICOLOR_FORCE");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command

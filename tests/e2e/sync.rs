@@ -1,6 +1,9 @@
 //! `sync`, against a forum on the loopback interface.
 
 pub mod discourse;
+pub mod for_failures;
+mod from_a_file;
+mod released_store;
 
 use std::process::Command;
 use std::time::{Duration, Instant};

@@ -28,21 +28,44 @@ pub(crate) fn code_span(text: &str) -> String {
     format!("{fence}{padding}{text}{padding}{fence}")
 }
 
-/// Ordinary text on one line, with everything that could be markup escaped.
+/// Ordinary text on one line. Only what could be markup is escaped, since some clients show Markdown as it is.
 pub(crate) fn escape(text: &str) -> String {
+    let text = printable(text);
     let mut escaped = String::with_capacity(text.len());
-    for character in printable(text).chars() {
-        if r"\`*_[]<>&!#|~$@".contains(character) {
+    for (at, character) in text.char_indices() {
+        let before = &text[..at];
+        let after = &text[at + character.len_utf8()..];
+        let is_markup = match character {
+            '\\' | '`' | '*' | '[' | ']' | '<' | '|' | '~' | '$' => true,
+            '_' => !(before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric)),
+            '&' => !after.starts_with(' '),
+            '#' | '>' => before.trim_end().is_empty(),
+            // Some renderers make links of bare addresses.
+            '@' => !before.ends_with(' '),
+            ':' => after.starts_with("//"),
+            '.' => before.ends_with("www"),
+            _ => false,
+        };
+        if is_markup {
             escaped.push('\\');
         }
         escaped.push(character);
     }
-    escaped.replace("://", r"\://").replace("www.", r"www\.")
+    escaped
 }
 
 pub(crate) fn link(label: &str, url: &str) -> String {
-    let url = printable(url).replace(' ', "%20").replace('(', "%28").replace(')', "%29");
-    format!("[{}]({})", escape(label), url.replace('<', "%3C").replace('>', "%3E").replace('\\', "%5C"))
+    let mut target = String::with_capacity(url.len());
+    for character in printable(url).chars() {
+        match character {
+            '(' | ')' | '<' | '>' | '`' | '\\' | '|' | '"' | ' ' => {
+                target += &format!("%{:02X}", character as u8)
+            }
+            _ => target.push(character),
+        }
+    }
+    // No renderer looks for an address inside a link.
+    format!("[{}]({target})", escape(label).replace(r"\://", "://"))
 }
 
 /// With no styles and no wrapping.
@@ -103,7 +126,11 @@ impl Page {
 
     fn open(&mut self, tag: Tag) {
         match tag {
-            Tag::Paragraph | Tag::Heading { .. } | Tag::HtmlBlock => self.start_block(),
+            Tag::Paragraph | Tag::HtmlBlock => self.start_block(),
+            Tag::Heading { .. } => {
+                self.start_block();
+                self.style = Style::new().bold();
+            }
             Tag::CodeBlock(_) => {
                 self.start_block();
                 self.in_code_block = true;
@@ -131,7 +158,7 @@ impl Page {
             TagEnd::CodeBlock => self.in_code_block = false,
             TagEnd::BlockQuote(_) | TagEnd::Item => self.margin.truncate(self.margin.len() - 2),
             TagEnd::List(_) => drop(self.lists.pop()),
-            TagEnd::Strong => self.style = Style::new(),
+            TagEnd::Strong | TagEnd::Heading(_) => self.style = Style::new(),
             TagEnd::Link => {
                 if let Some((address, _)) =
                     self.link.take().filter(|(address, label)| !self.text[*label..].contains(address))

@@ -8,6 +8,7 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use super::card::Card;
 use super::ecosystem::ecosystem;
 use super::reading::Reading;
+use super::search::WordIndex;
 use super::signature::Signature;
 use super::similar::SimilarityIndex;
 use crate::log::{Phrases, Signs, Vocabulary};
@@ -19,6 +20,7 @@ pub(crate) struct Deck {
     phrases: Phrases,
     anchors: OnceLock<Anchors>,
     pub(super) similarity: OnceLock<SimilarityIndex>,
+    pub(super) words: OnceLock<WordIndex>,
 }
 
 /// A card's named captures.
@@ -70,7 +72,14 @@ impl Deck {
         let cards: Vec<Arc<Card>> = own.into_iter().chain(kept).map(Arc::new).collect();
         let anchors = all_anchors(&cards).map(|(anchor, _)| anchor);
         let phrases = Phrases::new(anchors.chain(ecosystem().signs.run_start_phrases()));
-        Self { cards, own_cards, phrases, anchors: OnceLock::new(), similarity: OnceLock::new() }
+        Self {
+            cards,
+            own_cards,
+            phrases,
+            anchors: OnceLock::new(),
+            similarity: OnceLock::new(),
+            words: OnceLock::new(),
+        }
     }
 
     pub(crate) fn cards(&self) -> &[Arc<Card>] {

@@ -1,6 +1,5 @@
-//! Finds cards by their words: for an error that no signature matches, and for `search`.
+//! Finds the card for an error that no signature matches, if it rewords one of that card's examples.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use tantivy::collector::TopDocs;
@@ -22,9 +21,6 @@ const GOOD_MATCH: f32 = 0.75;
 const CLEAR_LEAD: f32 = 0.15;
 /// A rewording adds or drops words. Where a word of this weight stands for another, it is another error.
 const SWAPPED_WORD: f32 = 0.55;
-/// The share of a search's words, by weight, that a card's title or one of its examples must have.
-const ENOUGH_WORDS: f32 = 0.5;
-const CARDS_FOUND: usize = 5;
 
 /// Every card's title and examples, in memory. A document's number is its place in `texts`.
 pub(crate) struct SimilarityIndex {
@@ -43,19 +39,6 @@ impl Deck {
     /// The card that most resembles the message, if the likeness is good.
     pub(crate) fn similar(&self, message: &str) -> Option<&Arc<Card>> {
         self.similarity_index().likeliest(self.cards(), message, |_| true)
-    }
-
-    /// The cards for plain words or an error, best first.
-    pub(crate) fn search(&self, words: &str) -> Vec<&Arc<Card>> {
-        let mut seen = HashSet::new();
-        let alike = self.similarity_index().alike(words);
-        let best = alike.first().map_or(0.0, |(_, likeness)| likeness.score());
-        (alike.into_iter())
-            .filter(|(_, likeness)| likeness.of_query >= ENOUGH_WORDS && likeness.score() >= 0.7 * best)
-            .filter(|(text, _)| seen.insert(text.card))
-            .map(|(text, _)| &self.cards()[text.card])
-            .take(CARDS_FOUND)
-            .collect()
     }
 
     fn similarity_index(&self) -> &SimilarityIndex {
@@ -85,16 +68,16 @@ impl SimilarityIndex {
 
     /// Best first.
     fn alike(&self, query: &str) -> Vec<(&Text, Likeness)> {
-        let mut scales = TermWeights::new(&self.searcher, self.field);
-        let wording = scales.weigh(query);
+        let mut weights = TermWeights::new(&self.searcher, self.field);
+        let wording = weights.weigh(query);
         let best = TopDocs::with_limit(CANDIDATES).order_by_score();
         let found = self
             .searcher
-            .search(&scales.query(&wording, self.field, TERMS_QUERIED), &best)
+            .search(&weights.query(&wording, self.field, TERMS_QUERIED), &best)
             .unwrap_or_default();
         let texts = found.into_iter().map(|(_, address)| &self.texts[address.doc_id as usize]);
         let mut alike: Vec<_> =
-            texts.map(|text| (text, wording.likeness(&scales.weigh(&text.words)))).collect();
+            texts.map(|text| (text, wording.likeness(&weights.weigh(&text.words)))).collect();
         alike.sort_by(|a, b| b.1.score().total_cmp(&a.1.score()));
         alike
     }
@@ -111,10 +94,10 @@ impl SimilarityIndex {
         let (example, likeness) = alike.next()?;
         let card = &cards[example.card];
         let rival = alike.find(|(text, _)| text.card != example.card).map_or(0.0, |(_, rival)| rival.score());
-        let mut scales = TermWeights::new(&self.searcher, self.field);
-        let (ours, theirs) = (scales.weigh(message), scales.weigh(&example.words));
+        let mut weights = TermWeights::new(&self.searcher, self.field);
+        let (ours, theirs) = (weights.weigh(message), weights.weigh(&example.words));
         let is_as_like =
-            |miss: &String| ours.likeness(&scales.weigh(&message_of(miss))).score() >= likeness.score();
+            |miss: &String| ours.likeness(&weights.weigh(&message_of(miss))).score() >= likeness.score();
         let is_good = likeness.reaches(GOOD_MATCH)
             && likeness.score() - rival >= CLEAR_LEAD
             && ours.largest_miss(&theirs).min(theirs.largest_miss(&ours)) < SWAPPED_WORD
@@ -154,7 +137,7 @@ fn status(message: &str) -> Option<&str> {
 }
 
 /// An example may be a whole traceback, and a finding's message is one line.
-fn message_of(example: &str) -> String {
+pub(super) fn message_of(example: &str) -> String {
     let from_reader = example.trim().contains('\n').then(|| log::error_messages(example).pop());
     from_reader.flatten().unwrap_or_else(|| example.to_owned())
 }
@@ -205,15 +188,6 @@ mod tests {
         check("ValueError: spun yarn is tangled badly", None);
         check("RuntimeError: lattice", None);
         check("", None);
-    }
-
-    #[test]
-    fn words_find_titles_and_examples() {
-        let found = |words| DECK.search(words).iter().map(|card| card.id.as_str()).collect::<Vec<_>>();
-        assert_eq!(
-            [found("folding knots"), found("jamming loom"), found("zebra")],
-            [vec!["knot"], vec!["loom"], vec![]]
-        );
     }
 
     /// With a card hidden, whichever card its examples are given is a wrong one.

@@ -9,14 +9,14 @@ use serde_json::json;
 use super::COULD_NOT_WORK;
 use super::output::{self, Format};
 use super::progress::Progress;
-use crate::workspace::threads::{self, Address, ImportEvent};
+use crate::workspace::threads::{self, Address, ImportEvent, ImportSource};
 
 /// A file of junk would otherwise scroll the result away.
 const PROBLEMS_SHOWN: usize = 100;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// Discourse topics as JSON or an id,title CSV, gzipped or not; a folder of them; or - for standard input
+    /// Threads as JSON or an id,title CSV, gzipped or not; a folder of them; or - for standard input
     #[arg(required = true)]
     paths: Vec<PathBuf>,
     /// The forum that the threads are from [default: https://discuss.pytorch.org]
@@ -25,14 +25,16 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: Arguments, format: Format) -> Result<ExitCode> {
-    let address = arguments.forum.map_or(Ok(Address::pytorch()), |text| text.parse())?;
+    import(&threads::exports_in(&arguments.paths), arguments.forum.as_deref(), format)
+}
+
+pub(super) fn import(source: &ImportSource, forum: Option<&str>, format: Format) -> Result<ExitCode> {
+    let address = forum.map_or(Ok(Address::pytorch()), str::parse)?;
     let mut progress = Progress::new();
     let mut problems = Vec::new();
     let mut unshown = 0;
-    let report = threads::import(&address, &arguments.paths, &mut |event| match event {
-        ImportEvent::Reading { done, total } => {
-            progress.show("Reading", done, Some(total).filter(|&total| total > 0))
-        }
+    let report = threads::import(&address, source, &mut |event| match event {
+        ImportEvent::Reading { done, total } => progress.show("Reading", done, (total > 0).then_some(total)),
         ImportEvent::Indexing { done, total } => progress.show("Indexing", done, Some(total)),
         ImportEvent::Problem(_) if problems.len() == PROBLEMS_SHOWN => unshown += 1,
         ImportEvent::Problem(problem) => {
@@ -48,7 +50,8 @@ pub(super) fn run(arguments: Arguments, format: Format) -> Result<ExitCode> {
     match format {
         Format::Json => {
             let mut object = serde_json::to_value(&report)?;
-            (object["threads"], object["problems"]) = (json!(threads), json!(problems));
+            object["threads"] = json!(threads);
+            object["problems"] = json!(problems);
             output::print_json(&object)?;
         }
         Format::Text => output::print(&format!("{report} Threads stored: {threads}."))?,

@@ -12,6 +12,7 @@ mod scan;
 mod search;
 mod status;
 mod sync;
+mod thread;
 
 use std::io;
 use std::process::ExitCode;
@@ -51,11 +52,13 @@ enum Command {
     Cards(cards::Arguments),
     /// Search the cards and the stored forum threads
     Search(search::Arguments),
+    /// Show one stored forum thread
+    Thread(thread::Arguments),
     /// Store forum threads from files
     Import(import::Arguments),
     /// Store threads from a Discourse forum; no other command uses the network
     Sync(sync::Arguments),
-    /// Show the version, the folders, the settings in force and the size of the corpus
+    /// Show the version, the folders, the settings in force and the number of stored threads
     Status,
     /// Run the language server on standard input and output
     Lsp {
@@ -92,6 +95,7 @@ fn dispatch(command: Command, format: Format, serve: Serve) -> Result<ExitCode> 
         Command::Explain(arguments) => explain::run(&arguments, format),
         Command::Cards(arguments) => cards::run(&arguments, format),
         Command::Search(arguments) => search::run(arguments, format),
+        Command::Thread(arguments) => thread::run(&arguments, format),
         Command::Import(arguments) => import::run(arguments, format),
         Command::Sync(arguments) => sync::run(arguments, format),
         Command::Status => status::run(format),

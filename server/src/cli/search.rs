@@ -10,10 +10,9 @@ use serde_json::{Value, json};
 use super::cards;
 use super::output::{self, BOLD, DIM, Format};
 use super::progress::Progress;
+use crate::render;
 use crate::workspace::Engine;
 use crate::workspace::threads::Resolution;
-
-const EXCERPT_CHARACTERS: usize = 900;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -44,8 +43,8 @@ pub(super) fn run(mut arguments: Arguments, mut format: Format) -> Result<ExitCo
     if let Some(first) = arguments.words.iter().skip(1).position(is_option) {
         let trailing = TrailingOptions::parse_from(arguments.words.split_off(first + 1));
         arguments.words.extend(trailing.words);
-        (format, arguments.limit) =
-            (trailing.format.unwrap_or(format), trailing.limit.unwrap_or(arguments.limit));
+        format = trailing.format.unwrap_or(format);
+        arguments.limit = trailing.limit.unwrap_or(arguments.limit);
     }
     let engine = super::load_engine();
     let mut progress = Progress::new();
@@ -86,16 +85,14 @@ fn describe(engine: &Engine, card_table: &str, threads: &[Resolution]) -> String
         parts.push(format!("{card_table}\n{DIM}`torchmedic explain ID` shows a card.{DIM:#}"));
     }
     for (position, thread) in threads.iter().enumerate() {
-        let answer = thread.answer.as_ref();
-        let author = answer.and_then(|answer| answer.author.as_ref()).map(|author| format!(" by {author}"));
-        let year = answer.and_then(|answer| answer.year).map(|year| format!(" in {year}"));
-        let credit: String = author.into_iter().chain(year).collect();
-        let state =
-            if thread.solved == Some(true) { format!("solved{credit}") } else { "unsolved".to_owned() };
-        parts.push(format!("{BOLD}{}{BOLD:#} ({state})\n  {}", thread.title, thread.url));
-        parts.extend(
-            answer.filter(|_| position == 0).map(|answer| output::page(&answer.excerpt(EXCERPT_CHARACTERS))),
-        );
+        let outcome = render::thread::outcome(thread);
+        parts.push(format!("{BOLD}{}{BOLD:#} ({outcome})\n  {}", thread.title, thread.url));
+        if position == 0 {
+            parts.extend(render::thread::answer_in_brief(thread).map(|answer| output::page(&answer)));
+        }
+    }
+    if !threads.is_empty() {
+        parts.push(format!("{DIM}`torchmedic thread ADDRESS` shows a whole thread.{DIM:#}"));
     }
     if parts.is_empty() {
         parts.push("Nothing found.".to_owned());

@@ -28,6 +28,13 @@ pub(crate) fn original_files(folder: &Path) -> impl Iterator<Item = Found> + use
     files_in_order(walker)
 }
 
+/// Every file below `folder` that is not hidden, in order of name, following links.
+pub(crate) fn visible_files(folder: &Path) -> impl Iterator<Item = Found> + use<> {
+    let mut walker = plain_walker(folder);
+    walker.hidden(true).follow_links(true);
+    files_in_order(walker)
+}
+
 /// What is directly in `folder`, in no order, for a caller that decides where to go next.
 pub(crate) fn entries(folder: &Path) -> impl Iterator<Item = DirEntry> + use<> {
     let entries = plain_walker(folder).max_depth(Some(1)).build();

@@ -14,8 +14,16 @@ pub(super) fn actions(annotation: &Annotation, translator: &Translator) -> Vec<C
     let diagnostic = annotation.as_it_stands();
     let mut actions: Vec<CodeAction> =
         diagnostic.fixes.iter().filter_map(|fix| edit(fix, translator)).collect();
+    let threads: Vec<String> = diagnostic.offered_threads().iter().map(ToString::to_string).collect();
+    if !threads.is_empty() {
+        actions.push(command("Show the forum's answer", extension::SHOW_ANSWER, json!(threads)));
+    }
     if let Some(address) = to_proto::best_link(&diagnostic) {
-        let title = if address.path().contains("/search") { "Search the forum" } else { "Open the thread" };
+        let title = if address.path().contains("/search") {
+            "Search the forum"
+        } else {
+            "Open the thread in a browser"
+        };
         actions.push(command(title, extension::OPEN_THREAD, json!(address)));
     }
     actions.extend(annotation.silencer.iter().filter_map(|silencer| edit(silencer, translator)));

@@ -16,7 +16,7 @@ use super::outbox::Outbox;
 use super::publisher::Publisher;
 use super::to_proto::{self, Translator};
 use super::worker::Worker;
-use super::{actions, from_proto, lookup, status, sync};
+use super::{actions, answer, from_proto, lookup, status, sync};
 use crate::render;
 use crate::workspace::{self, BufferKind, Change, FileKey, Setup, Snapshot};
 
@@ -176,6 +176,7 @@ impl LanguageServer for Backend {
             extension::MUTE => apply(Change::Mute(parsed(argument)?)),
             extension::RESTORE => apply(Change::Restore),
             extension::OPEN_THREAD => self.open_thread(parsed(argument)?)?,
+            extension::SHOW_ANSWER => self.show_answer(argument).await?,
             extension::APPLY_EDIT => self.apply_edit(parsed(argument)?),
             unknown => return Err(Error::invalid_params(format!("no command is called {unknown:?}"))),
         }
@@ -247,14 +248,14 @@ impl Backend {
     async fn sync(&self, given: Option<ProgressToken>) -> Result<Value> {
         let failure = |message: String| Error { message: message.into(), ..Error::internal_error() };
         let ticket = self.sync.start().ok_or_else(|| failure("a sync is already running".to_owned()))?;
-        let engine = self.worker().snapshot().await?.engine.clone();
+        let snapshot = self.worker().snapshot().await?;
         let token = if given.is_some() { given } else { self.create_token().await };
         let cancel = ticket.0.clone();
         let worker = self.worker().clone();
         let outbox = Outbox::new(self.client.clone());
         let outcome = blocking(move || {
             worker.set_syncing(true);
-            let outcome = sync::run(&engine, &cancel, token, &outbox);
+            let outcome = sync::run(&snapshot, &cancel, token, &outbox);
             worker.set_syncing(false);
             outcome
         });
@@ -309,6 +310,15 @@ impl Backend {
                 client.show_message(MessageType::INFO, uri).await;
             }
         });
+        Ok(())
+    }
+
+    async fn show_answer(&self, argument: Value) -> Result<()> {
+        let addresses: Option<Vec<String>> = parsed(argument)?;
+        let ids: anyhow::Result<Vec<_>> = addresses.iter().flatten().map(|address| address.parse()).collect();
+        let ids = ids.map_err(|error| Error::invalid_params(error.to_string()))?;
+        let snapshot = self.worker().snapshot().await?;
+        answer::show(ids, snapshot, Outbox::new(self.client.clone()), self.translator().abilities);
         Ok(())
     }
 

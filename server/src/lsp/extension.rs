@@ -11,12 +11,13 @@ pub(super) const SYNC: &str = "torchmedic.sync";
 pub(super) const CANCEL_SYNC: &str = "torchmedic.cancelSync";
 pub(super) const CLEAR: &str = "torchmedic.clear";
 pub(super) const OPEN_THREAD: &str = "torchmedic.openThread";
+pub(super) const SHOW_ANSWER: &str = "torchmedic.showAnswer";
 pub(super) const DISMISS: &str = "torchmedic.dismiss";
 pub(super) const MUTE: &str = "torchmedic.mute";
 pub(super) const RESTORE: &str = "torchmedic.restore";
 pub(super) const APPLY_EDIT: &str = "torchmedic.applyEdit";
 pub(super) const COMMANDS: &[&str] =
-    &[SYNC, CANCEL_SYNC, CLEAR, OPEN_THREAD, DISMISS, MUTE, RESTORE, APPLY_EDIT];
+    &[SYNC, CANCEL_SYNC, CLEAR, OPEN_THREAD, SHOW_ANSWER, DISMISS, MUTE, RESTORE, APPLY_EDIT];
 
 #[derive(Deserialize)]
 pub(super) struct StreamStart {
@@ -65,6 +66,13 @@ pub(super) enum StreamFindings {}
 impl Notification for StreamFindings {
     type Params = Value;
     const METHOD: &str = "torchmedic/streamFindings";
+}
+
+pub(super) enum ShowThread {}
+
+impl Notification for ShowThread {
+    type Params = Value;
+    const METHOD: &str = "torchmedic/showThread";
 }
 
 pub(super) enum Status {}

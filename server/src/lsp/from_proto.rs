@@ -32,6 +32,8 @@ pub(super) struct Abilities {
     pub(super) notifications: bool,
     /// It lists diagnostics, so a failure that marks a source line should be only a hint in an unopened log.
     pub(super) counts_once: bool,
+    /// It takes `torchmedic/showThread`. Any other client is given a thread as a file.
+    pub(super) shows_threads: bool,
     pub(super) line_ends: LineEnds,
 }
 
@@ -56,6 +58,7 @@ pub(super) fn abilities(params: &InitializeParams) -> Abilities {
         progress: has("/window/workDoneProgress"),
         notifications: option("notifications").unwrap_or(false),
         counts_once: option("counts_once").unwrap_or(false),
+        shows_threads: option("shows_threads").unwrap_or(false),
         line_ends: if bare_return_ends_line { LineEnds::FeedOrReturn } else { LineEnds::Feed },
     }
 }

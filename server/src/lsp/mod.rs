@@ -12,6 +12,7 @@
 mod actions;
 mod addresses;
 mod alert;
+mod answer;
 mod backend;
 mod extension;
 mod framing;

@@ -7,8 +7,8 @@ use tower_lsp::lsp_types::notification::Progress;
 use tower_lsp::lsp_types::*;
 
 use super::outbox::Outbox;
-use crate::workspace::Engine;
-use crate::workspace::threads::{SyncEvent, SyncOptions};
+use crate::workspace::Snapshot;
+use crate::workspace::threads::{Stage, SyncEvent, SyncOptions, ThreadId};
 
 /// The cancellation flag of the sync that is running, if one is.
 #[derive(Default)]
@@ -45,7 +45,7 @@ impl Drop for Ticket {
 
 /// Blocks until the sync is over. Gives the sentence that says how it went, or why it failed.
 pub(super) fn run(
-    engine: &Engine,
+    snapshot: &Snapshot,
     cancel: &AtomicBool,
     token: Option<ProgressToken>,
     outbox: &Outbox,
@@ -70,22 +70,31 @@ pub(super) fn run(
         percentage: Some(0),
     }));
     let mut on_event = |event: SyncEvent| match event {
-        SyncEvent::Progress { stage, done, total: None } => report(format!("{stage}: {done}"), None),
-        SyncEvent::Progress { stage, done, total: Some(total) } => {
-            report(format!("{stage}: {done} of {total}"), Some((100 * done / total.max(1)) as u32));
+        SyncEvent::Progress { stage, done, total } => {
+            let of_total = total.map(|total| format!(" of {total}")).unwrap_or_default();
+            report(format!("{}: {done}{of_total}", stage.label()), Some(percentage(stage, done, total)));
         }
         SyncEvent::Waiting(wait) => report(format!("The forum limits requests; waiting {wait:.0?}"), None),
         SyncEvent::Notice(notice) => outbox.show(MessageType::INFO, notice),
     };
-    let synced = engine
-        .settings
-        .forum
-        .parse()
-        .and_then(|address| engine.sync(&SyncOptions::new(address), cancel, &mut on_event));
+    let engine = &snapshot.engine;
+    let wanted: Vec<ThreadId> = snapshot.threads_of_problems().flatten().collect();
+    let options = engine.settings.forum.parse().and_then(SyncOptions::new);
+    let synced = options.and_then(|options| engine.sync(&options, &wanted, cancel, &mut on_event));
     let outcome = synced.map(|report| report.to_string()).map_err(|error| format!("{error:#}"));
     progress(WorkDoneProgress::End(WorkDoneProgressEnd { message: outcome.clone().ok() }));
     if let Ok(sentence) = &outcome {
         outbox.show(MessageType::INFO, sentence);
     }
     outcome
+}
+
+/// Of the whole sync, so that it only rises.
+fn percentage(stage: Stage, done: u64, total: Option<u64>) -> u32 {
+    let (start, width) = match stage {
+        Stage::Cited => (0, 10),
+        Stage::Titles => (10, 0),
+        Stage::Solved => (10, 90),
+    };
+    start + (width * done / total.unwrap_or(1).max(1)) as u32
 }

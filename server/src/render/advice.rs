@@ -35,7 +35,7 @@ pub(super) fn advice_on_source_line(diagnostic: &Diagnostic) -> Advice {
 
 pub(crate) fn advice_for_specimen(Specimen { card, values, threads, .. }: &Specimen) -> Advice {
     let text = paragraphs([heading(card), cards::fill_or_generalise(card, values, &Facts::default())]);
-    with_threads(text, &Threads::new(Some(card), threads, &card.title))
+    with_threads(text, &Threads::new(Some(card), threads, &card.title, &Facts::default()))
 }
 
 /// Best first.
@@ -81,7 +81,7 @@ fn threads(diagnostic: &Diagnostic) -> Threads<'_> {
         Some(card) if diagnostic.is_a_pitfall() => &card.title,
         _ => &diagnostic.message,
     };
-    Threads::new(diagnostic.card(), &diagnostic.threads, words)
+    Threads::new(diagnostic.card(), &diagnostic.threads, words, &diagnostic.facts)
 }
 
 fn title_and_body(diagnostic: &Diagnostic) -> (String, String) {

@@ -6,6 +6,7 @@ mod finding;
 mod links;
 mod snippet;
 pub(crate) mod terminal;
+pub(crate) mod thread;
 
 pub(crate) use advice::{advice, advice_for_specimen, links};
 pub(crate) use finding::{Finding, Findings, one_line};

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use anyhow::{Context, ensure};
 use url::Url;
 
-use crate::base::terms;
+use crate::base::pattern::pattern;
 
 const PYTORCH: &str = "https://discuss.pytorch.org";
 
@@ -14,18 +14,11 @@ const PYTORCH: &str = "https://discuss.pytorch.org";
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Address(String);
 
-/// The PyTorch forum's search for an error, without the paths and numbers that only this log has.
-pub(crate) fn search_url(message: &str) -> String {
-    // The forum wants every word to match, so a long query finds nothing.
-    let first_line = message.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
-    let mut words = Vec::new();
-    for sentence in first_line.split(". ") {
-        if words.len() < 5 {
-            words.extend(terms::words(sentence).take(12 - words.len()));
-        }
-    }
-    let query: String = url::form_urlencoded::byte_serialize(words.join(" ").as_bytes()).collect();
-    format!("{PYTORCH}/search?q={}", query.replace('+', "%20"))
+/// Names a thread. It parses from the address of any of its pages, or from its number on the PyTorch forum.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct ThreadId {
+    pub(crate) forum: Address,
+    pub(crate) number: u32,
 }
 
 impl Address {
@@ -74,6 +67,26 @@ impl FromStr for Address {
     }
 }
 
+impl FromStr for ThreadId {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> anyhow::Result<Self> {
+        if let Ok(number) = text.parse() {
+            return Ok(ThreadId { forum: Address::pytorch(), number });
+        }
+        // A slug is never only digits.
+        let page = pattern!(r"^(?<forum>.+?)/t/(?:[^/]*[^/0-9][^/]*/)?(?<number>[0-9]+)(?:$|[/?#])");
+        let parts = page.captures(text).context("expected a forum thread's number or address")?;
+        Ok(ThreadId { forum: parts["forum"].parse()?, number: parts["number"].parse()? })
+    }
+}
+
+impl fmt::Display for ThreadId {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.forum.thread_url(self.number, None))
+    }
+}
+
 impl fmt::Display for Address {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(&self.0)
@@ -99,10 +112,13 @@ mod tests {
     }
 
     #[test]
-    fn the_search_link_has_no_paths_or_numbers() {
-        assert_eq!(
-            search_url("OSError: cannot map 4096 bytes of /home/ana/a.bin here. Try again\nframe #0"),
-            "https://discuss.pytorch.org/search?q=OSError%20cannot%20map%20bytes%20of%20here"
-        );
+    fn any_page_names_its_thread() {
+        let named = |text: &str| text.parse::<ThreadId>().ok().map(|id| id.to_string());
+        for page in ["/t/12", "/t/12/3", "/t/3d-loss/12/3", "/t/loss/12?u=ana"] {
+            assert_eq!(named(&format!("{PYTORCH}{page}")), named("12"));
+        }
+        assert_eq!(named("12").unwrap(), "https://discuss.pytorch.org/t/12");
+        assert_eq!(named("https://discuss.pytorch.org/search?q=loss"), None);
+        assert_eq!(named("file:///t/12"), None);
     }
 }

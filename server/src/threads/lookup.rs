@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::index::{self, Hit, Index, Lock};
 use super::store::{self, Key, Store};
-use super::{Address, Resolution};
+use super::{Address, Conversation, Resolution, ThreadId};
 
 const RESOLUTIONS: usize = 3;
 /// The longest that a lookup waits, for another process's commit or for the index to catch up.
@@ -37,7 +37,7 @@ struct State {
 pub(crate) struct Summary {
     pub(crate) threads: u32,
     pub(crate) solved: u32,
-    /// Threads whose accepted answer is stored.
+    /// Threads whose answer, accepted or confirmed, is stored.
     pub(crate) answers: u32,
     /// When an import last changed the threads or a sync last finished, in RFC 3339.
     pub(crate) updated: Option<String>,
@@ -61,8 +61,20 @@ impl Forum {
     /// The best threads for plain words or a pasted error.
     pub(crate) fn search(&self, words: &str, limit: usize) -> Vec<Resolution> {
         let Ok(Some(store)) = Store::open(&self.folder, PATIENCE) else { return Vec::new() };
-        let hits = self.hits(&store, |index| index.threads_with(words, limit));
+        let hits = self.hits(&store, |index| index.search(words, limit));
         hits.iter().filter_map(|hit| resolution(&store, hit.key)).take(limit).collect()
+    }
+
+    /// `None` unless the thread's posts are stored.
+    pub(crate) fn conversation(&self, id: &ThreadId) -> anyhow::Result<Option<Conversation>> {
+        let read = || match Store::open(&self.folder, Duration::from_secs(5))? {
+            Some(store) => store.numbered(&id.forum, id.number),
+            None => Ok(None),
+        };
+        let thread = read().map_err(|error| store::explain(error, &self.folder))?;
+        Ok(thread
+            .filter(|thread| !thread.posts.is_empty())
+            .map(|thread| Conversation::new(&id.forum, &thread)))
     }
 
     /// Waits until the index holds all that is stored, for commands that would rather be right than quick.
@@ -99,8 +111,8 @@ impl Forum {
             };
             // Among a card's threads, the one with this very wording comes first.
             let matched = hits.iter().find(|hit| hit.key == key).map_or(0.0, |hit| hit.score / 20.0);
-            let solved = if thread.solved == Some(true) { index::SOLVED_STANDING as f32 } else { 0.0 };
-            ranked.push((CITED_SCORE + solved + matched, Resolution { cited: Some(number), ..thread }));
+            let solved = if thread.solved == Some(true) { index::SOLVED_BONUS as f32 } else { 0.0 };
+            ranked.push((CITED_SCORE + solved + matched, Resolution { is_cited: true, ..thread }));
             taken.push(key);
         }
         let others = hits.iter().filter(|hit| !taken.contains(&hit.key));
@@ -188,8 +200,7 @@ impl Forum {
         let (folder, shared) = (self.folder.clone(), Arc::clone(&self.state));
         let (finished, on_finish) = mpsc::channel::<()>();
         let update = move || {
-            let result = Lock::if_free(&folder)
-                .and_then(|held| held.map_or(Ok(()), |held| index::update(&folder, &held, &mut |_, _| {})));
+            let result = index::update_if_free(&folder);
             let mut state = lock(&shared);
             state.is_updating = false;
             state.failure =

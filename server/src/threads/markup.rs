@@ -5,8 +5,10 @@
 
 use std::borrow::Cow;
 
+use pulldown_cmark::{Event, Parser, TagEnd};
 use url::Url;
 
+use crate::base::markdown::{self, escape};
 use crate::base::pattern::pattern;
 
 /// One paragraph in the making.
@@ -18,18 +20,18 @@ pub(super) struct Paragraph {
 }
 
 /// Removes colour codes, control characters other than tab and line feed, and overrides of text direction.
-pub(super) fn printable(text: &str) -> Cow<'_, str> {
+fn without_controls(text: &str) -> Cow<'_, str> {
     let unprintable_pattern =
         pattern!(r"\x1b\[[0-9;]*[A-Za-z]|[\p{Cc}\u{202a}-\u{202e}\u{2066}-\u{2069}\u{feff}--[\t\n]]");
     unprintable_pattern.replace_all(text, "")
 }
 
 pub(super) fn one_line(text: &str) -> String {
-    printable(&text.replace('\r', " ")).split_whitespace().collect::<Vec<_>>().join(" ")
+    without_controls(&text.replace('\r', " ")).split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 pub(super) fn code_block(code: &str, language: &str) -> String {
-    let code = printable(code);
+    let code = without_controls(code);
     let code = code.trim_end().trim_start_matches('\n');
     if code.is_empty() {
         return String::new();
@@ -38,9 +40,23 @@ pub(super) fn code_block(code: &str, language: &str) -> String {
     format!("{fence}{language}\n{code}\n{fence}")
 }
 
+/// The text of a post without its markup, line for line, as it would have stood in a log.
+pub(super) fn plain_text(markdown: &str) -> String {
+    let mut text = String::with_capacity(markdown.len());
+    for event in Parser::new(markdown) {
+        match event {
+            Event::Text(piece) | Event::Code(piece) => text.push_str(&piece),
+            Event::SoftBreak | Event::HardBreak | Event::End(TagEnd::Item) => text.push('\n'),
+            Event::End(TagEnd::Paragraph | TagEnd::CodeBlock) => text.push_str("\n\n"),
+            _ => {}
+        }
+    }
+    text
+}
+
 impl Paragraph {
     pub(super) fn text(&mut self, text: &str) {
-        for c in printable(text).chars() {
+        for c in without_controls(text).chars() {
             if !c.is_whitespace() {
                 self.pending.push(c);
             } else if !self.pending.ends_with(' ') {
@@ -86,17 +102,8 @@ impl Paragraph {
         if label.is_empty() || !matches!(target.scheme(), "http" | "https") {
             return self.text(text);
         }
-        let mut destination = String::new();
-        for c in target.as_str().chars() {
-            match c {
-                '(' | ')' | '<' | '>' | '`' | '\\' | '|' | '"' | ' ' => {
-                    destination += &format!("%{:02X}", c as u8)
-                }
-                c => destination.push(c),
-            }
-        }
         self.text(&text[..text.len() - text.trim_start().len()]);
-        self.markup(&format!("[{}]({destination})", escape(&label)));
+        self.markup(&markdown::link(&label, target.as_str()));
         self.text(&text[text.trim_end().len()..]);
     }
 
@@ -124,38 +131,16 @@ impl Paragraph {
         if !self.is_at_line_start() {
             return self.markdown.push_str(&escape(&pending));
         }
-        // At the start of a line, "-", "#" and "1." open a block.
+        // At the start of a line, "-" and "1." open a block.
         let line = escape(pending.trim_start());
         let rest = line.trim_start_matches(|c: char| c.is_ascii_digit());
         let digits = &line[..line.len() - rest.len()];
         let opens_block = match digits {
-            "" => rest.starts_with(['-', '+', '=', '#', '>', ':']),
+            "" => rest.starts_with(['-', '+', '=', ':']),
             _ => rest.starts_with(['.', ')']) && rest[1..].chars().next().is_none_or(|c| c == ' '),
         };
         self.markdown.extend([digits, if opens_block { "\\" } else { "" }, rest]);
     }
-}
-
-/// Escapes what could be inline markup, and no more, since some clients show the Markdown as it is.
-fn escape(text: &str) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for (at, c) in text.char_indices() {
-        let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
-        let is_special = match c {
-            '\\' | '`' | '*' | '[' | ']' | '<' | '|' | '~' => true,
-            '_' => !(before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric)),
-            '&' => !after.starts_with(' '),
-            // Some renderers make links of bare mail addresses and of any scheme.
-            '@' => before.ends_with(|c: char| !c.is_whitespace()),
-            ':' => after.starts_with("//") && !before.ends_with("http") && !before.ends_with("https"),
-            _ => false,
-        };
-        if is_special {
-            escaped.push('\\');
-        }
-        escaped.push(c);
-    }
-    escaped
 }
 
 fn longest_backtick_run(text: &str) -> usize {

@@ -1,33 +1,31 @@
-//! What a lookup returns: a thread, and its accepted answer cut to fit.
+//! What a lookup returns: a thread with its answer, or with all its posts.
 
-use pulldown_cmark::{Event, Parser, TagEnd};
 use serde_json::{Value, json};
 
-use super::Address;
-use super::thread::Thread;
-
-/// Stands where text was left out.
-const GAP: &str = "…";
+use super::thread::{Post, Thread};
+use super::{Address, ThreadId};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Resolution {
-    /// Leads to the accepted post when that is known.
+    pub(crate) id: ThreadId,
+    /// Leads to the answer when that is known.
     pub(crate) url: String,
     /// Plain text on one line, still to be escaped for Markdown.
     pub(crate) title: String,
+    /// Whether the forum marks it as solved.
     pub(crate) solved: Option<bool>,
-    /// The thread's number, when it is one of those that the card cites.
-    pub(crate) cited: Option<u64>,
-    pub(crate) answer: Option<Answer>,
+    /// The card that it was looked up for cites it.
+    pub(crate) is_cited: bool,
+    pub(crate) answer: Option<Post>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Answer {
-    /// Free of images, HTML, control characters and links other than http and https.
-    pub(crate) markdown: String,
-    /// Plain text on one line, still to be escaped for Markdown.
-    pub(crate) author: Option<String>,
-    pub(crate) year: Option<i32>,
+/// A thread to be read.
+#[derive(Debug)]
+pub(crate) struct Conversation {
+    pub(crate) thread: Resolution,
+    pub(crate) question: Option<Post>,
+    /// Apart from the answer.
+    pub(crate) replies: Vec<Post>,
 }
 
 impl Resolution {
@@ -39,176 +37,34 @@ impl Resolution {
             "title": self.title,
             "solved": self.solved,
             "answer": answer.map(|answer| &answer.markdown),
+            "confirmed": answer.is_some_and(|answer| answer.is_confirmed),
             "author": answer.and_then(|answer| answer.author.as_ref()),
-            "year": answer.and_then(|answer| answer.year),
+            "year": answer.and_then(Post::year),
         })
     }
 
     pub(super) fn new(forum: &Address, thread: &Thread) -> Self {
-        let answer = thread.answer().filter(|post| !post.markdown.is_empty()).map(|post| Answer {
-            markdown: post.markdown.clone(),
-            author: post.author.clone(),
-            year: post.written.and_then(year),
-        });
-        let url = forum.thread_url(thread.number, thread.accepted);
-        Resolution { url, title: thread.title.clone(), solved: Some(thread.solved), cited: None, answer }
-    }
-}
-
-impl Answer {
-    /// The opening of the answer in at most `max_chars` characters. The first code block is usually the
-    /// fix, so text before it gives way to it.
-    pub(crate) fn excerpt(&self, max_chars: usize) -> String {
-        if length(&self.markdown) <= max_chars {
-            return self.markdown.clone();
-        }
-        let blocks = blocks(&self.markdown);
-        let gap = length(GAP) + 2;
-        let Some(room) = max_chars.checked_sub(gap) else { return String::new() };
-        let mut kept = opening(&blocks, room);
-        if let Some(code) =
-            blocks.iter().position(|block| fence(block).is_some()).filter(|&at| at >= kept.len())
-        {
-            let for_code = length(blocks[code]).min(room * 2 / 3);
-            let mut with_code = opening(&blocks[..code], room.saturating_sub(for_code + 2 + gap));
-            if with_code.len() < code {
-                with_code.push(GAP.to_owned());
-            }
-            let used: usize = with_code.iter().map(|block| length(block) + 2).sum();
-            let rest = opening(&blocks[code..], room.saturating_sub(used));
-            if !rest.is_empty() {
-                kept = [with_code, rest].concat();
-            }
-        }
-        if !kept.last().is_some_and(|block| block.ends_with(GAP)) {
-            kept.push(GAP.to_owned());
-        }
-        kept.join("\n\n")
-    }
-}
-
-/// The text of a post without its markup, line for line, as it would have stood in a log.
-pub(super) fn plain_text(markdown: &str) -> String {
-    let mut text = String::with_capacity(markdown.len());
-    for event in Parser::new(markdown) {
-        match event {
-            Event::Text(piece) | Event::Code(piece) => text.push_str(&piece),
-            Event::SoftBreak | Event::HardBreak | Event::End(TagEnd::Item) => text.push('\n'),
-            Event::End(TagEnd::Paragraph | TagEnd::CodeBlock) => text.push_str("\n\n"),
-            _ => {}
+        let answer = thread.answer().filter(|post| !post.markdown.is_empty());
+        let post_number = answer.map(|post| post.number).or(thread.accepted);
+        Resolution {
+            id: ThreadId { forum: forum.clone(), number: thread.number },
+            url: forum.thread_url(thread.number, post_number),
+            title: thread.title.clone(),
+            solved: Some(thread.solved),
+            is_cited: false,
+            answer: answer.cloned(),
         }
     }
-    text
 }
 
-fn year(seconds: i64) -> Option<i32> {
-    Some(jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::from_second(seconds).ok()?).year().into())
-}
-
-fn length(text: &str) -> usize {
-    text.chars().count()
-}
-
-/// The backticks that open `block`, if it is code.
-fn fence(block: &str) -> Option<&str> {
-    let fence = &block[..block.len() - block.trim_start_matches('`').len()];
-    (fence.len() >= 3).then_some(fence)
-}
-
-fn blocks(mut markdown: &str) -> Vec<&str> {
-    let mut blocks = Vec::new();
-    while !markdown.is_empty() {
-        let closing = fence(markdown).and_then(|fence| markdown.find(&format!("\n{fence}"))).unwrap_or(0);
-        let end = markdown[closing..].find("\n\n").map_or(markdown.len(), |at| closing + at);
-        blocks.push(&markdown[..end]);
-        markdown = markdown[end..].trim_start_matches('\n');
-    }
-    blocks
-}
-
-/// The whole blocks that fit in `room`, or the start of the first if not even that one does.
-fn opening(blocks: &[&str], mut room: usize) -> Vec<String> {
-    let mut kept = Vec::new();
-    for block in blocks {
-        if length(block) > room {
-            if kept.is_empty() {
-                kept.extend(match fence(block) {
-                    Some(fence) => start_of_code(block, fence, room),
-                    None => start_of_text(block, room),
-                });
-            }
-            break;
+impl Conversation {
+    pub(super) fn new(forum: &Address, thread: &Thread) -> Self {
+        let answer = thread.answer();
+        let is_reply = |post: &&Post| post.number > 1 && Some(*post) != answer && !post.markdown.is_empty();
+        Conversation {
+            thread: Resolution::new(forum, thread),
+            question: thread.question().cloned(),
+            replies: thread.posts.iter().filter(is_reply).cloned().collect(),
         }
-        kept.push((*block).to_owned());
-        room = room.saturating_sub(length(block) + 2);
-    }
-    kept
-}
-
-fn start_of_code(block: &str, fence: &str, room: usize) -> Option<String> {
-    let (limit, _) = block.char_indices().nth(room.checked_sub(fence.len() + 1)?)?;
-    let lines = &block[..block[..limit].rfind('\n')?];
-    lines.contains('\n').then(|| format!("{lines}\n{fence}"))
-}
-
-/// Cuts at a space in plain text, since half a code span or half a link would be read as other markup.
-fn start_of_text(block: &str, room: usize) -> Option<String> {
-    let (limit, _) = block.char_indices().nth(room.checked_sub(length(GAP) + 1)?)?;
-    let (mut open_spans, mut cut) = (0, None);
-    for (event, range) in Parser::new(block).into_offset_iter().take_while(|(_, range)| range.start < limit) {
-        match event {
-            Event::Start(tag) if is_span(tag.to_end()) => open_spans += 1,
-            Event::End(tag) if is_span(tag) => open_spans -= 1,
-            Event::Text(_) if open_spans == 0 => {
-                cut = block[range.start..range.end.min(limit)].rfind(' ').map(|at| range.start + at).or(cut);
-            }
-            _ => {}
-        }
-    }
-    cut.map(|cut| format!("{} {GAP}", &block[..cut]))
-}
-
-fn is_span(tag: TagEnd) -> bool {
-    matches!(tag, TagEnd::Link | TagEnd::Emphasis | TagEnd::Strong)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[track_caller]
-    fn check(markdown: &str, max_chars: usize, expect: &str) {
-        let answer = Answer { markdown: markdown.to_owned(), author: None, year: None };
-        assert_eq!(answer.excerpt(max_chars), expect);
-    }
-
-    #[test]
-    fn cuts_between_blocks() {
-        check("One.\n\nTwo.", 10, "One.\n\nTwo.");
-        check("One.\n\n```\na\n\nb\n```\n\nA long goodbye.", 25, "One.\n\n```\na\n\nb\n```\n\n…");
-    }
-
-    #[test]
-    fn text_gives_way_to_code() {
-        check(
-            "Cause.\n\nA very long digression on it.\n\n```\nfix()\n```",
-            35,
-            "Cause.\n\n…\n\n```\nfix()\n```\n\n…",
-        );
-    }
-
-    #[test]
-    fn long_code_is_cut_at_a_line_and_closed() {
-        check(
-            "Try:\n\n```py\nfirst()\nsecond()\nthird()\nfourth()\n```",
-            40,
-            "Try:\n\n```py\nfirst()\nsecond()\n```\n\n…",
-        );
-    }
-
-    #[test]
-    fn a_long_paragraph_is_cut_outside_code_and_links() {
-        check("Call it as `f(a, <b>, c)` every time", 26, "Call it as …");
-        check("Do read [the long manual](https://a.example) first", 26, "Do read …");
     }
 }

@@ -166,6 +166,11 @@ impl Store {
         Ok(query.query_row([key], read_thread).optional()?)
     }
 
+    pub(super) fn numbered(&self, forum: &Address, number: u32) -> anyhow::Result<Option<Thread>> {
+        let Some(key) = self.key(forum, number)? else { return Ok(None) };
+        Ok(self.thread(key)?.map(|(_, thread)| thread))
+    }
+
     /// The first `limit` threads that were changed or removed after `revision`, each with its own revision.
     pub(super) fn changes(&self, revision: i64, limit: u32) -> anyhow::Result<Vec<(i64, Key)>> {
         let mut query = self

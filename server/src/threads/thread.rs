@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::html::CONVERSION;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Thread {
     pub(super) number: u32,
@@ -18,17 +20,25 @@ pub(super) struct Thread {
     pub(super) posts: Vec<Post>,
 }
 
-/// Stored as JSON, so the field names are part of the store's format.
+/// Stored as JSON, so the field names are part of the store's format. Older releases pass over a new field.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Post {
+pub(crate) struct Post {
     pub(super) number: u32,
-    pub(super) author: Option<String>,
+    /// Plain text on one line, still to be escaped for Markdown.
+    pub(crate) author: Option<String>,
     /// In Unix seconds.
     pub(super) written: Option<i64>,
-    pub(super) markdown: String,
+    /// Free of images, HTML, control characters and links other than http and https.
+    pub(crate) markdown: String,
     /// Only the opening that a topic quotes of its accepted answer.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub(super) is_excerpt: bool,
+    pub(crate) is_excerpt: bool,
+    /// The asker wrote that it worked, and did not mark it as the answer.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_confirmed: bool,
+    /// The [`CONVERSION`] that made `markdown`.
+    #[serde(default)]
+    conversion: u8,
 }
 
 /// Whether a copy of a thread has every post that is to be kept.
@@ -41,9 +51,45 @@ pub(super) enum Extent {
     Live,
 }
 
+impl Post {
+    pub(super) fn new(number: u32, author: Option<String>, written: Option<i64>, markdown: String) -> Self {
+        Post {
+            number,
+            author,
+            written,
+            markdown,
+            is_excerpt: false,
+            is_confirmed: false,
+            conversion: CONVERSION,
+        }
+    }
+
+    pub(crate) fn year(&self) -> Option<i32> {
+        let written = jiff::Timestamp::from_second(self.written?).ok()?;
+        Some(jiff::tz::Offset::UTC.to_datetime(written).year().into())
+    }
+}
+
 impl Thread {
+    pub(super) fn question(&self) -> Option<&Post> {
+        self.posts.first().filter(|post| post.number == 1)
+    }
+
+    /// The accepted post, or else the confirmed one. Some askers accept their own thank-you.
     pub(super) fn answer(&self) -> Option<&Post> {
-        self.posts.iter().find(|post| Some(post.number) == self.accepted)
+        let accepted = self.posts.iter().find(|post| Some(post.number) == self.accepted);
+        let asker = self.question().map(|question| &question.author);
+        let by_another = accepted.filter(|post| Some(&post.author) != asker);
+        by_another.or(self.confirmed()).or(accepted)
+    }
+
+    /// Whether fetching the thread again would give no better answer.
+    pub(super) fn has_final_answer(&self) -> bool {
+        self.answer().is_some_and(|post| !post.is_excerpt && post.conversion >= CONVERSION)
+    }
+
+    fn confirmed(&self) -> Option<&Post> {
+        self.posts.iter().find(|post| post.is_confirmed && Some(post.number) != self.accepted)
     }
 
     /// What to store when `self` arrives and `stored` is there. Posts beat a title, and newer beats older.
@@ -51,6 +97,7 @@ impl Thread {
         let freshness = |thread: &Thread| (!thread.posts.is_empty(), thread.active);
         let is_current = extent == Extent::Live || freshness(&self) >= freshness(stored);
         let (mut kept, other) = if is_current { (self, stored.clone()) } else { (stored.clone(), self) };
+        let confirmed = other.confirmed().cloned();
         if kept.title_is_guessed && !other.title_is_guessed {
             (kept.title, kept.title_is_guessed) = (other.title, false);
         }
@@ -64,7 +111,23 @@ impl Thread {
             }
             kept.add_posts(other.posts);
         }
+        if let Some(confirmed) = confirmed {
+            kept.keep_confirmed(confirmed);
+        }
         kept
+    }
+
+    /// The forum does not know which post was confirmed, so its copy must not erase that.
+    fn keep_confirmed(&mut self, confirmed: Post) {
+        if self.confirmed().is_some() || self.accepted == Some(confirmed.number) {
+            return;
+        }
+        let is_beyond_this_copy = self.posts.last().is_some_and(|last| last.number < confirmed.number);
+        if let Some(post) = self.posts.iter_mut().find(|post| post.number == confirmed.number) {
+            post.is_confirmed = true;
+        } else if is_beyond_this_copy {
+            self.posts.push(confirmed);
+        }
     }
 
     /// Adds the posts that this thread lacks, or has only the opening of.
@@ -80,13 +143,7 @@ mod tests {
     use super::*;
 
     fn thread(active: i64, accepted: Option<u32>, posts: &[u32]) -> Thread {
-        let post = |&number| Post {
-            number,
-            author: None,
-            written: None,
-            markdown: "text".into(),
-            is_excerpt: false,
-        };
+        let post = |&number| Post::new(number, Some(format!("user{number}")), None, "text".into());
         let posts = posts.iter().map(post).collect();
         Thread {
             title: "Title".into(),
@@ -123,6 +180,18 @@ mod tests {
     fn the_newer_whole_copy_wins() {
         let newer = thread(9, None, &[1, 3]);
         check((thread(5, Some(2), &[1, 2]), Extent::Whole), (newer.clone(), Extent::Whole), newer);
+    }
+
+    #[test]
+    fn a_confirmed_answer_outlasts_a_sync_until_another_is_accepted() {
+        let mut imported = thread(5, None, &[1, 2, 30]);
+        imported.posts[2].is_confirmed = true;
+        let answer_after =
+            |live: Thread| live.merged(Extent::Live, &imported).answer().map(|post| post.number);
+        assert_eq!(answer_after(thread(9, None, &[1, 2, 30])), Some(30));
+        assert_eq!(answer_after(thread(9, None, &[1, 2])), Some(30));
+        assert_eq!(answer_after(thread(9, Some(2), &[1, 2])), Some(2));
+        assert_eq!(answer_after(thread(9, None, &[1, 2, 31])), None, "the post was deleted");
     }
 
     #[test]

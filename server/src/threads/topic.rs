@@ -1,16 +1,12 @@
 //! Discourse's topic JSON, of any age and with any field missing, to a [`Thread`].
-//!
-//! Fields are read as `Value`, since one of an unexpected type should cost that field, not the topic.
 
 use anyhow::{Context, bail};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::field::{author, clean_title, integer, seconds, text};
 use super::thread::{Extent, Post, Thread};
-use super::{Address, html, markup};
-
-/// Discourse allows 255; the margin is for titles from other sources.
-const LONGEST_TITLE: usize = 500;
+use super::{Address, html, raw};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -57,18 +53,6 @@ struct TopicPost {
     deleted_at: Value,
     accepted_answer: Value,
     topic_accepted_answer: Value,
-}
-
-/// A title as one line of plain text.
-pub(super) fn clean_title(title: &str) -> String {
-    markup::one_line(title).chars().take(LONGEST_TITLE).collect()
-}
-
-/// A date of the API in Unix seconds.
-pub(super) fn seconds(date: &Value) -> Option<i64> {
-    let text = date.as_str()?;
-    let stamp = text.parse().or_else(|_| format!("{}T00:00Z", text.get(..10).unwrap_or(text)).parse());
-    stamp.ok().map(jiff::Timestamp::as_second)
 }
 
 impl Topic {
@@ -128,23 +112,23 @@ impl Topic {
             }
             let markdown = match (post.cooked.as_str(), post.raw.as_str()) {
                 (Some(cooked), _) if !cooked.is_empty() => html::to_markdown(cooked, &root),
-                (_, Some(raw)) => html::to_markdown(&html::from_raw(raw), &root),
+                (_, Some(typed)) => html::to_markdown(&raw::to_html(typed), &root),
                 _ => String::new(),
             };
-            posts.push(Post { number, author: author(&post.username), written, markdown, is_excerpt: false });
+            posts.push(Post::new(number, author(&post.username), written, markdown));
         }
         if let Some((number, named)) = self.named_answer() {
             thread.accepted = Some(number);
             let is_withheld =
                 self.posts().any(|post| integer(&post.post_number) == Some(number) && !post.is_shown());
             let quoted = named["cooked"].as_str().or(named["excerpt"].as_str()).filter(|_| !is_withheld);
-            posts.extend(quoted.map(|quoted| Post {
-                number,
-                author: author(&named["username"]),
-                written: seconds(&named["created_at"]),
-                markdown: html::to_markdown(quoted, &root),
-                is_excerpt: true,
-            }));
+            if let Some(quoted) = quoted {
+                let markdown = html::to_markdown(quoted, &root);
+                let mut post =
+                    Post::new(number, author(&named["username"]), seconds(&named["created_at"]), markdown);
+                post.is_excerpt = true;
+                posts.push(post);
+            }
         }
         thread.add_posts(posts);
         thread.solved |= thread.accepted.is_some() || self.has_accepted_answer == true;
@@ -185,20 +169,6 @@ impl TopicPost {
     fn source(&self) -> Option<&str> {
         self.cooked.as_str().or(self.raw.as_str())
     }
-}
-
-/// Data frames write integers as `12.0`, and some exporters as `"12"`.
-fn integer(value: &Value) -> Option<u32> {
-    let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())?;
-    (f64::from(number as u32) == number).then_some(number as u32)
-}
-
-fn text(value: &Value) -> Option<String> {
-    value.as_str().map(markup::one_line).filter(|text| !text.is_empty())
-}
-
-fn author(username: &Value) -> Option<String> {
-    text(username).map(|name| name.chars().take(60).collect())
 }
 
 #[cfg(test)]
@@ -250,6 +220,9 @@ mod tests {
         let post = json!({"topic_id": "7", "topic_slug": "loss-is-nan", "raw": "Try `x` ![a](http://a.example/b.png)"});
         let thread = read(json!({"post_stream": {"posts": [post, {"post_type": 4, "cooked": "Whisper"}]}}));
         assert_eq!((thread.number, thread.title.as_str(), thread.title_is_guessed), (7, "Loss is nan", true));
-        assert_eq!(thread.posts.iter().map(|post| post.markdown.as_str()).collect::<Vec<_>>(), ["Try `x`"]);
+        assert_eq!(
+            thread.posts.iter().map(|post| post.markdown.as_str()).collect::<Vec<_>>(),
+            ["Try `x` [(image)](http://a.example/b.png)"]
+        );
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Write};
 use std::path::PathBuf;
-use std::process::Child;
+use std::process::{Child, Command};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
@@ -32,7 +32,10 @@ impl Editor {
 
     /// The fields of `changes` replace those of the usual `initialize`.
     pub fn start_with(sandbox: &Sandbox, changes: Value) -> Self {
-        let mut command = sandbox.command(&["lsp", "--stdio"]);
+        Self::launch(sandbox.command(&["lsp", "--stdio"]), sandbox, changes)
+    }
+
+    pub fn launch(mut command: Command, sandbox: &Sandbox, changes: Value) -> Self {
         let mut server = command.stderr(std::process::Stdio::inherit()).spawn().unwrap();
         let mut output = BufReader::new(server.stdout.take().unwrap());
         let (sender, incoming) = mpsc::channel();
@@ -229,7 +232,7 @@ impl Editor {
         self.diagnostics.get(&self.uri(name)).and_then(Value::as_array).cloned().unwrap_or_default()
     }
 
-    fn send(&mut self, mut message: Value) {
+    pub fn send(&mut self, mut message: Value) {
         message["jsonrpc"] = json!("2.0");
         self.send_body(message.to_string().as_bytes());
     }

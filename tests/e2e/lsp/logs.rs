@@ -109,7 +109,7 @@ fn a_code_action_asks_the_client_to_open_the_thread() {
     let sandbox = Sandbox::new();
     let mut editor = Editor::start(&sandbox);
     editor.open("a.log", "log", MISMATCH);
-    let command = &editor.actions("a.log", 0)[0]["command"];
+    let command = &editor.actions("a.log", 0)[1]["command"];
     editor.command(command["command"].as_str().unwrap(), command["arguments"].clone());
     let shown = editor.message(|message| message["method"] == "window/showDocument");
     assert_eq!(shown["params"]["uri"], editor.diagnostics("a.log")[0]["codeDescription"]["href"]);

@@ -2,6 +2,8 @@
 
 mod capabilities;
 pub mod client;
+mod answers;
+mod client;
 mod disk;
 mod edits;
 mod faults;

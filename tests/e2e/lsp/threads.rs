@@ -60,6 +60,10 @@ fn sync_reports_its_progress_and_its_result() {
     let sync = editor.command("torchmedic.sync", json!([]));
     assert_eq!(editor.response(sync)["result"], "Synced: 1 new, 1 fetched, 0 removed.");
     ["begin", "report", "end"].into_iter().for_each(|kind| drop(await_progress(&mut editor, kind)));
+    let progress = editor.sent("$/progress");
+    let percentages: Vec<u64> =
+        progress.iter().filter_map(|sent| sent["value"]["percentage"].as_u64()).collect();
+    assert!(percentages.len() > 2 && percentages.is_sorted(), "{percentages:?}");
     editor.await_notice("/tos");
     assert_eq!(editor.await_status("threads", 1)["threads"], 1);
 }

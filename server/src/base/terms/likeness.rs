@@ -188,14 +188,15 @@ impl Likeness {
         overlap + (1.0 - overlap) * 0.4 * self.quoted.powi(2)
     }
 
-    /// Whether the score reaches `bar` on real evidence: not on a few common words, and not with the one
-    /// word missing that the query is about, as between two "No module named" errors.
+    /// Whether the score reaches `bar` on real evidence, and not on a few common words.
     pub(crate) fn reaches(self, bar: f32) -> bool {
         let enough_shared = if self.score() >= 0.9 { 0.5 } else { 1.6 };
-        self.score() >= bar
-            && self.shared >= enough_shared
-            && self.largest_miss < 0.35
-            && !self.is_only_formula
+        self.score() >= bar && self.shared >= enough_shared && self.has_the_subject()
+    }
+
+    /// False if the one word is missing that the query is about, as between two "No module named" errors.
+    pub(crate) fn has_the_subject(self) -> bool {
+        self.largest_miss < 0.35 && !self.is_only_formula
     }
 }
 
@@ -254,8 +255,8 @@ mod tests {
         let mut schema = tantivy::schema::Schema::builder();
         let field = schema.add_text_field("terms", field_options());
         let searcher = tantivy::Index::create_in_ram(schema.build()).reader().unwrap().searcher();
-        let mut scales = TermWeights::new(&searcher, field);
-        let likeness = scales.weigh(message).likeness(&scales.weigh(candidate));
+        let mut weights = TermWeights::new(&searcher, field);
+        let likeness = weights.weigh(message).likeness(&weights.weigh(candidate));
         assert_eq!(likeness.reaches(0.63), expect, "{message}: {likeness:?}");
     }
 

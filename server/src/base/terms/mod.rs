@@ -10,10 +10,16 @@ use std::ops::Range;
 use tantivy::schema::{IndexRecordOption, TextFieldIndexing, TextOptions};
 use tantivy::tokenizer::{Language, RawTokenizer, Stemmer, TextAnalyzer};
 
-pub(crate) use likeness::{Likeness, TermWeights, Wording};
+pub(crate) use self::likeness::{Likeness, TermWeights, Wording};
+use super::pattern::pattern;
 
 /// Anything longer is a hash, a mangled symbol or encoded data.
 const LONGEST_WORD: usize = 48;
+
+/// Whether a search is for an error and not for plain words, which people choose more loosely.
+pub(crate) fn is_an_error(query: &str) -> bool {
+    pattern!(r"\w(?:Error|Exception|Warning): ").is_match(query)
+}
 
 /// The words of `text` that two reports of one error share: no numbers, shapes, paths or addresses.
 pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {

@@ -7,6 +7,7 @@ mod build;
 mod choice;
 mod command;
 mod functions;
+mod in_use;
 mod recipe;
 mod setup;
 mod table;
@@ -15,5 +16,6 @@ mod tests;
 
 pub(crate) use build::{Build, Capability};
 pub(super) use functions::{Verbatim, functions};
+pub(crate) use in_use::torch_in_use;
 pub(crate) use setup::Platform;
 pub(crate) use table::{COMPANIONS, releases};

@@ -33,6 +33,7 @@ pub(crate) struct Table {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Release {
+    pub(super) year: i32,
     pub(super) python: VersionSpecifiers,
     pub(super) pypi: Build,
     pub(super) builds: Vec<Build>,

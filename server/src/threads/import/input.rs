@@ -1,6 +1,5 @@
 //! A file's bytes as text, however it was compressed and encoded, and which format that text is in.
 
-use std::borrow::Cow;
 use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, Cursor, Read};
@@ -8,17 +7,17 @@ use std::path::Path;
 use std::rc::Rc;
 
 use anyhow::bail;
-use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
 /// Several times the whole PyTorch forum. It bounds the time that a gzip bomb takes; memory is bounded anyway.
-const LARGEST_DECOMPRESSED: u64 = 16_000_000_000;
+pub(super) const LARGEST_DECOMPRESSED: u64 = 16_000_000_000;
 const SNIFFED_BYTES: u64 = 4096;
 
 pub(super) struct Input {
     pub(super) format: Format,
-    /// UTF-8 if the file was Unicode; see [`decode`] for the rest.
+    /// UTF-8 if the file was Unicode, and otherwise still in its code page.
     pub(super) text: Box<dyn Read>,
     /// How many bytes of the file itself have been read.
     pub(super) consumed: Rc<Cell<u64>>,
@@ -82,18 +81,6 @@ impl Input {
         };
         Ok(Input { format, text, consumed })
     }
-}
-
-/// UTF-8, with any other byte read as Windows-1252, which is what Excel and Notepad write in the West.
-pub(super) fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    if let Ok(text) = str::from_utf8(bytes) {
-        return text.into();
-    }
-    let mut text = String::with_capacity(bytes.len());
-    for chunk in bytes.utf8_chunks() {
-        text.extend([chunk.valid(), &WINDOWS_1252.decode_without_bom_handling(chunk.invalid()).0]);
-    }
-    text.into()
 }
 
 /// The first bytes of `source`, and all of it still to be read. An error after the first byte is met later.

@@ -1,8 +1,10 @@
-//! Threads from files: Discourse topics as JSON, and lists of solved titles as CSV.
+//! Threads from files: Discourse topics and torchlight's records as JSON, and lists of solved titles as CSV.
 
+mod download;
 mod input;
 mod titles;
 mod topics;
+mod torchlight;
 
 use std::fmt;
 use std::io::Read;
@@ -11,7 +13,8 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use self::input::{Format, Input};
+use self::download::Download;
+use self::input::{Format, Input, LARGEST_DECOMPRESSED};
 use super::index::{self, Lock};
 use super::store::{self, Outcome, Store};
 use super::thread::{Extent, Thread};
@@ -20,10 +23,16 @@ use super::{Address, html};
 /// A batch is committed when it has this many bytes or is this old, which bounds memory and what a kill costs.
 const BATCH_BYTES: usize = 4 << 20;
 const BATCH_AGE: Duration = Duration::from_secs(1);
-const EXTENSIONS: [&str; 5] = ["json", "jsonl", "ndjson", "csv", "tsv"];
+
+pub(crate) enum ImportSource<'a> {
+    /// `-` is standard input. `unlisted` says why there are no more, in one line for each folder.
+    Files { files: Vec<PathBuf>, unlisted: Vec<String> },
+    /// The address of one file.
+    Web(&'a str),
+}
 
 pub(crate) enum ImportEvent<'a> {
-    /// In bytes of the files as they are on disk.
+    /// In bytes of the files as they are on disk or sent. A total of 0 is unknown.
     Reading {
         done: u64,
         total: u64,
@@ -46,7 +55,7 @@ pub(crate) struct ImportReport {
     pub(crate) not_public: u64,
     /// Broken parts of files.
     pub(crate) skipped: u64,
-    /// Paths from which nothing could be read.
+    /// Paths from which nothing could be read, or a download that was cut off.
     pub(crate) unreadable: u64,
 }
 
@@ -68,19 +77,27 @@ enum Found {
 /// Takes what a reader finds. Its error, that of the store, ends the import.
 type Sink<'a> = &'a mut dyn FnMut(Found) -> anyhow::Result<()>;
 
-/// Stores the threads in `paths` (files, folders, or `-` for standard input) as threads of `forum`.
-/// Fails only when they cannot be stored: faults in the files are reported as events.
+/// Stores the threads in `source` as threads of `forum`. Fails only when they cannot be stored, or when a
+/// download cannot start: faults in the files are reported as events.
 pub(crate) fn import(
     data_folder: &Path,
     forum: &Address,
-    paths: &[PathBuf],
+    source: &ImportSource,
     on_event: &mut dyn FnMut(ImportEvent),
 ) -> anyhow::Result<ImportReport> {
     let mut run = || {
         let store = Store::create(data_folder)?;
         let mut importer =
             Importer { store, forum, on_event, report: Default::default(), batch: Batch::new() };
-        importer.read_all(paths)?;
+        match source {
+            ImportSource::Files { files, unlisted } => {
+                importer.report.unreadable += unlisted.len() as u64;
+                unlisted.iter().for_each(|problem| importer.problem(problem));
+                importer.read_all(files)?;
+            }
+            ImportSource::Web(address) => importer.download(address)?,
+        }
+        importer.commit()?;
         let Importer { on_event, report, .. } = importer;
         let mut progress = |done, total| on_event(ImportEvent::Indexing { done, total });
         index::update(data_folder, &Lock::wait(data_folder)?, &mut progress)?;
@@ -127,42 +144,36 @@ impl Batch {
 }
 
 impl Importer<'_> {
-    fn read_all(&mut self, paths: &[PathBuf]) -> anyhow::Result<()> {
-        let files: Vec<PathBuf> = paths.iter().flat_map(|path| self.files_in(path)).collect();
+    fn read_all(&mut self, files: &[PathBuf]) -> anyhow::Result<()> {
         let size = |file: &PathBuf| file.metadata().map_or(0, |file| file.len());
         let total = files.iter().map(size).sum();
         let mut done = 0;
-        for file in &files {
+        for file in files {
             match Input::open(file) {
                 Ok(input) => self.read(file, input, done, total)?,
                 Err(error) => self.unreadable(file, &format!("{error:#}")),
             }
             done += size(file);
         }
-        self.commit()
+        Ok(())
     }
 
-    fn files_in(&mut self, path: &Path) -> Vec<PathBuf> {
-        if !path.is_dir() {
-            return vec![path.to_owned()];
+    fn download(&mut self, address: &str) -> anyhow::Result<()> {
+        let download = Download::start(address)?;
+        let name = PathBuf::from(&download.name);
+        let total = download.length.unwrap_or(0);
+        let is_cut_off = download.is_cut_off.clone();
+        match Input::new(download, LARGEST_DECOMPRESSED) {
+            Ok(input) => self.read(&name, input, 0, total)?,
+            Err(error) => self.unreadable(&name, &format!("{error:#}")),
         }
-        let mut files = Vec::new();
-        let entries = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
-        // Hidden files include the "._topics.json" that macOS leaves in archives.
-        let is_shown = |entry: &walkdir::DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
-        for entry in entries.filter_entry(|entry| entry.depth() == 0 || is_shown(entry)) {
-            match entry {
-                Ok(entry) if entry.file_type().is_file() && is_export(entry.path()) => {
-                    files.push(entry.into_path())
-                }
-                Ok(_) => {}
-                Err(error) => self.unreadable(path, &error.to_string()),
-            }
+        if is_cut_off.get() {
+            self.unreadable(
+                &name,
+                "the download was cut off. Every whole thread is kept; run it again for the rest",
+            );
         }
-        if files.is_empty() {
-            self.unreadable(path, "it holds no .json, .jsonl, .ndjson, .csv or .tsv file, plain or gzipped");
-        }
-        files
+        Ok(())
     }
 
     fn read(&mut self, file: &Path, input: Input, done: u64, total: u64) -> anyhow::Result<()> {
@@ -211,11 +222,11 @@ impl Importer<'_> {
         let threads = std::mem::take(&mut self.batch.threads);
         self.store.write(|store| {
             for (thread, extent) in threads {
-                *match store.put(self.forum, thread, extent)? {
-                    Outcome::Added => &mut self.report.added,
-                    Outcome::Updated => &mut self.report.updated,
-                    Outcome::Unchanged => &mut self.report.unchanged,
-                } += 1;
+                match store.put(self.forum, thread, extent)? {
+                    Outcome::Added => self.report.added += 1,
+                    Outcome::Updated => self.report.updated += 1,
+                    Outcome::Unchanged => self.report.unchanged += 1,
+                }
             }
             Ok(())
         })?;
@@ -238,13 +249,6 @@ fn read(format: Format, text: impl Read, forum: &Address, sink: Sink) -> anyhow:
         Format::Topics => topics::read(text, forum, sink),
         Format::Titles => titles::read(text, sink),
     }
-}
-
-fn is_export(file: &Path) -> bool {
-    let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    name.trim_end_matches(".gz")
-        .rsplit_once('.')
-        .is_some_and(|(_, extension)| EXTENSIONS.contains(&extension))
 }
 
 /// One line for each thing found in `bytes`, for tests to compare.

@@ -4,11 +4,11 @@ use std::io::Read;
 
 use csv::StringRecord;
 
-use super::input::decode;
 use super::{Found, Sink};
+use crate::base::decode::decode;
 use crate::base::pattern::pattern;
+use crate::threads::field::clean_title;
 use crate::threads::thread::{Extent, Thread};
-use crate::threads::topic::clean_title;
 
 /// The table is read whole. This is room for a million titles.
 const LARGEST_TABLE: u64 = 64_000_000;

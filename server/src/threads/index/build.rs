@@ -11,12 +11,12 @@ use tantivy::{IndexSettings, IndexWriter, TantivyDocument, Term, doc};
 use super::{Fields, Index, LAYOUT, Stamp, folder, guarded, schema};
 use crate::base::terms;
 use crate::log;
-use crate::threads::resolution::plain_text;
+use crate::threads::markup::plain_text;
 use crate::threads::store::{Key, Store, Version};
 use crate::threads::thread::Thread;
 
 /// What being solved adds to a match's score, which runs to 1.
-pub(in crate::threads) const SOLVED_STANDING: f64 = 0.08;
+pub(in crate::threads) const SOLVED_BONUS: f64 = 0.08;
 const WRITER_MEMORY: usize = 48 << 20;
 /// A rebuild that is killed goes on from its last commit.
 const THREADS_PER_COMMIT: u32 = 20_000;
@@ -39,7 +39,7 @@ impl Lock {
     }
 
     /// `None` while someone else is writing the index.
-    pub(in crate::threads) fn if_free(data_folder: &Path) -> anyhow::Result<Option<Lock>> {
+    fn if_free(data_folder: &Path) -> anyhow::Result<Option<Lock>> {
         let file = Lock::file(data_folder)?;
         match file.try_lock() {
             Ok(()) => Ok(Some(Lock { _file: file })),
@@ -76,6 +76,14 @@ pub(in crate::threads) fn update(
         Err(_) => extend(&create(&folder)?, &store, 0, &target, progress),
     })
     .with_context(|| format!("cannot write the search index in {}; the threads are safe", folder.display()))
+}
+
+/// Does nothing while another holds the lock, since that one is indexing the same threads.
+pub(in crate::threads) fn update_if_free(data_folder: &Path) -> anyhow::Result<()> {
+    match Lock::if_free(data_folder)? {
+        Some(lock) => update(data_folder, &lock, &mut |_, _| {}),
+        None => Ok(()),
+    }
 }
 
 fn create(folder: &Path) -> anyhow::Result<tantivy::Index> {
@@ -133,14 +141,14 @@ fn extend(
 }
 
 fn documents(key: Key, thread: &Thread, fields: &Fields) -> Vec<TantivyDocument> {
-    let document = |headline: &str, bearing: f64| {
+    let document = |headline: &str, relevance: f64| {
         let headline = &headline[..headline.floor_char_boundary(LONGEST_HEADLINE)];
         doc!(
             fields.key => key,
-            fields.headline => handicapped(terms::indexed(headline), thread),
+            fields.headline => padded_unless_answered(terms::indexed(headline), thread),
             fields.text => headline,
-            fields.bearing => bearing,
-            fields.standing => standing(thread),
+            fields.relevance => relevance,
+            fields.bonus => bonus(thread),
         )
     };
     let mut documents = vec![document(&thread.title, 1.0)];
@@ -149,17 +157,17 @@ fn documents(key: Key, thread: &Thread, fields: &Fields) -> Vec<TantivyDocument>
     for post in &thread.posts {
         let text = plain_text(&post.markdown);
         body += &terms::indexed(&text);
-        // An error posted after the accepted answer is seldom what that answer solves.
-        let bearing = match thread.accepted {
+        // An error posted after the answer is seldom what that answer solves.
+        let relevance = match thread.answer() {
             _ if post.number == 1 => 1.0,
-            Some(accepted) if post.number > accepted => 0.8,
+            Some(answer) if post.number > answer.number => 0.8,
             _ => 0.9,
         };
         for error in log::error_messages(&text) {
             let terms = terms::indexed(&error);
             if seen.len() < ERRORS_PER_THREAD && !seen.contains(&terms) {
                 seen.push(terms);
-                documents.push(document(&error, bearing));
+                documents.push(document(&error, relevance));
             }
         }
     }
@@ -169,16 +177,16 @@ fn documents(key: Key, thread: &Thread, fields: &Fields) -> Vec<TantivyDocument>
 
 /// A common error has thousands of equal headlines, and BM25 passes on only a few dozen. It favours short
 /// ones, so padding the others puts the solved and answered among those few at no cost to a query.
-fn handicapped(terms: String, thread: &Thread) -> String {
+fn padded_unless_answered(terms: String, thread: &Thread) -> String {
     let steps = usize::from(!thread.solved) + usize::from(thread.answer().is_none());
     let padding = "- ".repeat(steps * (1 + terms.len() / 120));
     terms + &padding
 }
 
 /// Added to a match's score: for being solved, then for an answer at hand, then for recency and likes.
-fn standing(thread: &Thread) -> f64 {
+fn bonus(thread: &Thread) -> f64 {
     let years_since_2016 = (thread.active as f64 / 31_557_600.0 - 46.0).clamp(0.0, 40.0);
-    let solved = if thread.solved { SOLVED_STANDING } else { 0.0 };
+    let solved = if thread.solved { SOLVED_BONUS } else { 0.0 };
     let answered = if thread.answer().is_some() { 0.03 } else { 0.0 };
     solved + answered + years_since_2016 * 0.0005 + f64::from(thread.likes.min(1000)).ln_1p() * 0.001
 }

@@ -14,14 +14,14 @@ use serde::{Deserialize, Serialize};
 use tantivy::schema::{FAST, Field, INDEXED, STORED, Schema};
 use tantivy::{ReloadPolicy, Searcher};
 
-pub(super) use self::build::{Lock, SOLVED_STANDING, update};
+pub(super) use self::build::{Lock, SOLVED_BONUS, update, update_if_free};
 pub(super) use self::query::Hit;
 use self::read_only::ReadOnlyDirectory;
 use super::store::Version;
 use crate::base::terms;
 
 /// Raise this when the schema, the terms or the errors taken from a post change: indexes are then rebuilt.
-const LAYOUT: u32 = 2;
+const LAYOUT: u32 = 3;
 
 /// The index as it was when opened.
 pub(super) struct Index {
@@ -39,9 +39,9 @@ struct Fields {
     /// The headline as written.
     text: Field,
     /// How far a match with this headline speaks for the thread, up to 1.
-    bearing: Field,
+    relevance: Field,
     /// What decides between equal matches: solved, then recent and liked.
-    standing: Field,
+    bonus: Field,
 }
 
 /// The payload of every commit.
@@ -96,8 +96,8 @@ fn schema() -> (Schema, Fields) {
         headline: schema.add_text_field("headline", terms::field_options()),
         body: schema.add_text_field("body", terms::field_options()),
         text: schema.add_text_field("text", STORED),
-        bearing: schema.add_f64_field("bearing", FAST),
-        standing: schema.add_f64_field("standing", FAST),
+        relevance: schema.add_f64_field("relevance", FAST),
+        bonus: schema.add_f64_field("bonus", FAST),
     };
     (schema.build(), fields)
 }

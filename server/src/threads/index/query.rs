@@ -10,7 +10,7 @@ use tantivy::schema::{IndexRecordOption, Value};
 use tantivy::{DocAddress, DocSet, TantivyDocument, Term};
 
 use super::Index;
-use crate::base::terms::{Likeness, TermWeights, Wording};
+use crate::base::terms::{self, Likeness, TermWeights, Wording};
 use crate::threads::store::Key;
 
 const CANDIDATES: usize = 32;
@@ -18,13 +18,15 @@ const TERMS_IN_HEADLINES: usize = 8;
 const TERMS_IN_BODIES: usize = 4;
 /// The score from which an error and a headline are taken to be about one problem.
 const GOOD_MATCH: f32 = 0.63;
+/// Somebody who searches for an error will look at a somewhat weaker match.
+const FAIR_MATCH: f32 = 0.55;
 /// The share of a search's words, by weight, that a thread must have.
-const ENOUGH_WORDS: f32 = 0.45;
+const ENOUGH_WORDS: f32 = 0.6;
 
 #[derive(Clone, Copy, Debug)]
 pub(in crate::threads) struct Hit {
     pub(in crate::threads) key: Key,
-    /// The match, from 0 to 1, plus the thread's standing.
+    /// The match, from 0 to 1, plus the thread's bonus.
     pub(in crate::threads) score: f32,
 }
 
@@ -32,31 +34,49 @@ struct Candidate {
     address: DocAddress,
     key: Key,
     likeness: Likeness,
-    bearing: f32,
-    standing: f32,
+    relevance: f32,
+    bonus: f32,
 }
 
 impl Index {
     /// The threads whose title, or an error in whose posts, is much like `message`; best first.
     pub(in crate::threads) fn threads_about(&self, message: &str) -> anyhow::Result<Vec<Hit>> {
-        let mut scales = TermWeights::new(&self.searcher, self.fields.headline);
-        let wording = scales.weigh(message);
-        let query = scales.query(&wording, self.fields.headline, TERMS_IN_HEADLINES);
-        let candidates = self.candidates(&query, CANDIDATES, &wording, &mut scales)?;
-        let good = candidates.iter().filter(|candidate| candidate.likeness.reaches(GOOD_MATCH));
+        self.by_headline(message, CANDIDATES, |likeness| likeness.reaches(GOOD_MATCH))
+    }
+
+    /// The threads for an error or for plain words; best first, and at least `limit` if there are.
+    pub(in crate::threads) fn search(&self, query: &str, limit: usize) -> anyhow::Result<Vec<Hit>> {
+        if !terms::is_an_error(query) {
+            return self.threads_with(query, limit);
+        }
+        let is_fair = |likeness: Likeness| likeness.score() >= FAIR_MATCH && likeness.has_the_subject();
+        self.by_headline(query, CANDIDATES.max(limit * 2), is_fair)
+    }
+
+    fn by_headline(
+        &self,
+        message: &str,
+        count: usize,
+        is_good: fn(Likeness) -> bool,
+    ) -> anyhow::Result<Vec<Hit>> {
+        let mut weights = TermWeights::new(&self.searcher, self.fields.headline);
+        let wording = weights.weigh(message);
+        let query = weights.query(&wording, self.fields.headline, TERMS_IN_HEADLINES);
+        let candidates = self.candidates(&query, count, &wording, &mut weights)?;
+        let good = candidates.iter().filter(|candidate| is_good(candidate.likeness));
         Ok(ranked(good.map(|candidate| candidate.hit(candidate.likeness.score()))))
     }
 
-    /// The threads that have enough of `words` anywhere; best first, and at least `limit` if there are.
-    pub(in crate::threads) fn threads_with(&self, words: &str, limit: usize) -> anyhow::Result<Vec<Hit>> {
-        let mut scales = TermWeights::new(&self.searcher, self.fields.headline);
-        let wording = scales.weigh(words);
+    /// The threads that have enough of `words` anywhere.
+    fn threads_with(&self, words: &str, limit: usize) -> anyhow::Result<Vec<Hit>> {
+        let mut weights = TermWeights::new(&self.searcher, self.fields.headline);
+        let wording = weights.weigh(words);
         let mut hits = Vec::new();
-        for (field, terms) in
+        for (field, term_count) in
             [(self.fields.headline, TERMS_IN_HEADLINES), (self.fields.body, TERMS_IN_BODIES)]
         {
-            let query = scales.query(&wording, field, terms);
-            let candidates = self.candidates(&query, CANDIDATES.max(limit * 2), &wording, &mut scales)?;
+            let query = weights.query(&wording, field, term_count);
+            let candidates = self.candidates(&query, CANDIDATES.max(limit * 2), &wording, &mut weights)?;
             for (candidate, in_body) in candidates.iter().zip(self.shares_in_body(&wording, &candidates)?) {
                 let anywhere = in_body.max(candidate.likeness.of_query);
                 if anywhere >= ENOUGH_WORDS {
@@ -78,7 +98,7 @@ impl Index {
         query: &dyn Query,
         count: usize,
         wording: &Wording,
-        scales: &mut TermWeights,
+        weights: &mut TermWeights,
     ) -> anyhow::Result<Vec<Candidate>> {
         let found = self.searcher.search(query, &TopDocs::with_limit(count).order_by_score())?;
         let mut addresses: Vec<DocAddress> = found.into_iter().map(|(_, address)| address).collect();
@@ -86,17 +106,17 @@ impl Index {
         let mut candidates = Vec::new();
         for in_segment in addresses.chunk_by(|a, b| a.segment_ord == b.segment_ord) {
             let columns = self.searcher.segment_reader(in_segment[0].segment_ord).fast_fields();
-            let (keys, bearings, standings) =
-                (columns.i64("key")?, columns.f64("bearing")?, columns.f64("standing")?);
+            let (keys, relevances, bonuses) =
+                (columns.i64("key")?, columns.f64("relevance")?, columns.f64("bonus")?);
             for &address in in_segment {
                 let document: TantivyDocument = self.searcher.doc(address)?;
                 let headline = document.get_first(self.fields.text).and_then(|text| text.as_str());
                 candidates.push(Candidate {
                     address,
                     key: keys.first(address.doc_id).context("a document has no key")?,
-                    likeness: wording.likeness(&scales.weigh(headline.unwrap_or_default())),
-                    bearing: bearings.first(address.doc_id).unwrap_or(1.0) as f32,
-                    standing: standings.first(address.doc_id).unwrap_or(0.0) as f32,
+                    likeness: wording.likeness(&weights.weigh(headline.unwrap_or_default())),
+                    relevance: relevances.first(address.doc_id).unwrap_or(1.0) as f32,
+                    bonus: bonuses.first(address.doc_id).unwrap_or(0.0) as f32,
                 });
             }
         }
@@ -130,7 +150,7 @@ impl Index {
 
 impl Candidate {
     fn hit(&self, score: f32) -> Hit {
-        Hit { key: self.key, score: score * self.bearing + self.standing }
+        Hit { key: self.key, score: score * self.relevance + self.bonus }
     }
 }
 

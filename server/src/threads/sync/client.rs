@@ -8,23 +8,16 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, anyhow, bail, ensure};
 use serde_json::Value;
 use texting_robots::Robot;
-use ureq::tls::{RootCerts, TlsConfig};
 use url::Url;
 
 use super::SyncEvent;
-use super::credentials::{Credentials, is_loopback};
-use crate::threads::{Address, markup};
+use super::credentials::Credentials;
+use crate::threads::{Address, web};
 
 const AGENT_NAME: &str = env!("CARGO_PKG_NAME");
-const USER_AGENT: &str = concat!(
-    env!("CARGO_PKG_NAME"),
-    "/",
-    env!("CARGO_PKG_VERSION"),
-    " (one user's offline copy of solved threads)"
-);
 const LARGEST_REPLY: u64 = 32_000_000;
 /// Discourse allows 200 requests a minute by default.
-const SHORTEST_REMOTE_DELAY: Duration = Duration::from_millis(350);
+pub(super) const SHORTEST_REMOTE_DELAY: Duration = Duration::from_millis(350);
 /// Told to wait longer than this, sync stops instead.
 const LONGEST_WAIT: Duration = Duration::from_secs(15 * 60);
 const RETRIES: u32 = 3;
@@ -35,6 +28,10 @@ const CANCELLATION_POLL: Duration = Duration::from_millis(25);
 #[derive(Debug, thiserror::Error)]
 #[error("cancelled")]
 pub(super) struct Cancelled;
+
+#[derive(Debug, thiserror::Error)]
+#[error("the forum did not answer within the few requests that one failure is allowed")]
+pub(super) struct OutOfRequests;
 
 /// What a request came to, short of a reason to stop the whole sync.
 pub(super) enum Reply {
@@ -65,13 +62,15 @@ pub(super) struct Client<'a> {
     delay: Duration,
     next_request: Instant,
     has_answered: bool,
+    /// Retries and redirects count too. After the last, a request fails with [`OutOfRequests`].
+    pub(super) requests_left: u64,
     cancel: &'a AtomicBool,
     events: &'a dyn Fn(SyncEvent),
 }
 
 impl<'a> Client<'a> {
-    /// Reads the forum's robots.txt.
-    pub(super) fn connect(
+    /// Sends nothing. The first request is to be [`Client::read_robots`].
+    pub(super) fn new(
         forum: &Address,
         delay: Duration,
         cancel: &'a AtomicBool,
@@ -81,21 +80,15 @@ impl<'a> Client<'a> {
         if let Credentials::Withheld { notice } = &credentials {
             events(SyncEvent::Notice(notice));
         }
-        let is_local = is_loopback(&forum.root());
+        let is_local = web::is_loopback(&forum.root());
         if !is_local && delay < SHORTEST_REMOTE_DELAY {
             events(SyncEvent::Notice(
                 "The delay is raised to 0.35 s, the least that a forum's limits allow.",
             ));
         }
-        let config = ureq::Agent::config_builder()
-            .user_agent(USER_AGENT)
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .proxy(ureq::Proxy::try_from_env().filter(|_| !is_local))
-            .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
-            .timeout_connect(Some(Duration::from_secs(15)))
-            .timeout_global(Some(Duration::from_secs(60)));
-        let mut client = Client {
+        let config =
+            web::config_for(&forum.root()).max_redirects(0).timeout_global(Some(Duration::from_secs(60)));
+        Ok(Client {
             forum: forum.clone(),
             agent: config.build().new_agent(),
             credentials,
@@ -103,11 +96,10 @@ impl<'a> Client<'a> {
             delay: if is_local { delay } else { delay.max(SHORTEST_REMOTE_DELAY) },
             next_request: Instant::now(),
             has_answered: false,
+            requests_left: u64::MAX,
             cancel,
             events,
-        };
-        client.read_robots()?;
-        Ok(client)
+        })
     }
 
     /// Requests `path`, which is relative to the forum's root.
@@ -131,6 +123,10 @@ impl<'a> Client<'a> {
             url = target;
         }
         Ok(Reply::Failed("endless redirects".to_owned()))
+    }
+
+    pub(super) fn delay(&self) -> Duration {
+        self.delay
     }
 
     pub(super) fn refusal(&self, what: &str) -> anyhow::Error {
@@ -162,7 +158,7 @@ impl<'a> Client<'a> {
     }
 
     /// As RFC 9309 has it: no file allows everything, and a server that fails allows nothing.
-    fn read_robots(&mut self) -> anyhow::Result<()> {
+    pub(super) fn read_robots(&mut self) -> anyhow::Result<()> {
         let mut url = self.forum.root().join("/robots.txt")?;
         let mut response = self.patiently(&url)?;
         for _ in 0..REDIRECTS {
@@ -207,6 +203,7 @@ impl<'a> Client<'a> {
     fn patiently(&mut self, url: &Url) -> anyhow::Result<Response> {
         let (mut faults, mut refusals) = (0, 0);
         loop {
+            self.requests_left = self.requests_left.checked_sub(1).ok_or(OutOfRequests)?;
             while let Some(left) = self.next_request.checked_duration_since(Instant::now()) {
                 self.check_cancelled()?;
                 std::thread::sleep(left.min(CANCELLATION_POLL));
@@ -228,11 +225,7 @@ impl<'a> Client<'a> {
                 }
                 Ok(response) if response.status < 500 || faults == RETRIES => return Ok(response),
                 Err(error) if !self.has_answered || faults == RETRIES => {
-                    let cause = markup::one_line(&error.to_string());
-                    bail!(
-                        "cannot reach {} ({cause}). Are you offline? The stored threads are kept",
-                        self.forum
-                    )
+                    return Err(web::explain(&error, self.forum.as_str()));
                 }
                 failure => {
                     faults += 1;

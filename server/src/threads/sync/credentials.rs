@@ -4,9 +4,9 @@
 
 use anyhow::{Context, ensure};
 use ureq::http::HeaderValue;
-use url::{Host, Url};
 
 use crate::threads::Address;
+use crate::threads::web::is_loopback;
 
 const KEY: &str = "TORCHMEDIC_API_KEY";
 const USERNAME: &str = "TORCHMEDIC_API_USERNAME";
@@ -67,13 +67,5 @@ impl Credentials {
             }
             _ => format!("a private forum needs {KEY} and {FORUM}"),
         }
-    }
-}
-
-pub(super) fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
     }
 }

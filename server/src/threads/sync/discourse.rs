@@ -14,7 +14,7 @@ const POSTS_PER_REQUEST: usize = 20;
 const REQUESTS_PER_SEARCH: usize = 50;
 
 pub(super) struct Discourse<'a> {
-    client: Client<'a>,
+    pub(super) client: Client<'a>,
     forum: &'a Address,
     /// Whether the list has been read in this run. Until then a 404 may only mean a wrong address.
     is_confirmed: bool,
@@ -32,6 +32,8 @@ pub(super) enum Fetched {
     },
     /// Deleted, unlisted or private.
     Gone,
+    /// Gone, unless the address is wrong or the key revoked. Asking for the list tells which.
+    Refused,
     Failed(String),
 }
 
@@ -93,6 +95,7 @@ impl<'a> Discourse<'a> {
             let more = match self.topic(&path)? {
                 Ok(more) => more,
                 Err(Fetched::Gone) => break,
+                Err(Fetched::Refused) => return Ok(Fetched::Failed("its answer was refused".to_owned())),
                 Err(failure) => return Ok(failure),
             };
             has_overlong_post |= more.has_overlong_post();
@@ -111,8 +114,7 @@ impl<'a> Discourse<'a> {
                 Topic::deserialize(json).map_err(|_| Fetched::Failed("JSON that is not a topic".into()))
             }
             Reply::Missing(_) if self.is_confirmed => Err(Fetched::Gone),
-            // A revoked key is refused like a private topic, but for the list as well, which stops the run.
-            Reply::Missing(_) | Reply::Forbidden => self.page(0).map(|_| Err(Fetched::Gone))?,
+            Reply::Missing(_) | Reply::Forbidden => Err(Fetched::Refused),
             Reply::Failed(got) => Err(Fetched::Failed(got)),
             Reply::Rejected(status) => Err(Fetched::Failed(format!("HTTP {status}"))),
             Reply::Disallowed => Err(Fetched::Failed("robots.txt does not allow it".to_owned())),

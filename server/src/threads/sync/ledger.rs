@@ -6,6 +6,7 @@
 use rusqlite::{OptionalExtension, Row, params};
 
 use crate::threads::Address;
+use crate::threads::html::CONVERSION;
 use crate::threads::store::Store;
 
 /// A new accepted answer or an edit does not show in the list, so each run rereads some old threads.
@@ -84,6 +85,16 @@ impl Ledger<'_> {
         )
     }
 
+    /// Makes due what an earlier release fetched and kept less of. Each stays as it is until it is fetched.
+    pub(super) fn doubt_older_conversions(&self) -> anyhow::Result<()> {
+        self.store.execute(
+            "UPDATE visits SET is_due = 1 WHERE forum = ?1 AND fetched_at IS NOT NULL AND number IN (
+                SELECT number FROM threads JOIN bodies USING (key)
+                WHERE forum = ?1 AND posts != '[]' AND coalesce(posts ->> '$[0].conversion', 0) < ?2)",
+            params![self.forum.as_str(), CONVERSION],
+        )
+    }
+
     pub(super) fn end_run(&self) -> anyhow::Result<()> {
         self.store.execute(
             "UPDATE walks SET listed_at = NULL, synced_at = unixepoch() WHERE forum = ?",
@@ -91,9 +102,10 @@ impl Ledger<'_> {
         )
     }
 
-    /// A thread that failed is due, and so is tried again with the rest.
+    /// One that failed counts as tried: it is due, and so is tried again with the rest.
     pub(super) fn was_tried_lately(&self, number: u32) -> anyhow::Result<bool> {
-        let query = "SELECT 1 FROM visits WHERE forum = ? AND number = ? AND (fetched_at >= unixepoch() - ? OR failures)";
+        let query = "SELECT 1 FROM visits WHERE forum = ? AND number = ?
+            AND (fetched_at >= unixepoch() - ? AND NOT is_due OR failures)";
         Ok(self.row(query, params![self.forum.as_str(), number, STALE_SECONDS], |_| Ok(()))?.is_some())
     }
 

@@ -1,34 +1,28 @@
-//! Copies a Discourse forum's solved threads, the most useful first: those that cards cite, then every
-//! title, then the bodies. Each step is committed with its place in the ledger, so any run can be resumed.
+//! Fetches threads from a Discourse forum: all that are solved, or just those of a few failures.
 
 mod client;
 mod credentials;
 mod discourse;
+mod few;
 mod ledger;
+mod whole;
 
-use std::cell::RefCell;
-use std::collections::HashSet;
 use std::fmt;
-use std::fs::{File, TryLockError};
-use std::path::Path;
-use std::sync::atomic::AtomicBool;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::Context;
 use serde::Serialize;
 
-use self::client::{Cancelled, Client};
-use self::discourse::{Discourse, Fetched};
+use self::client::{Cancelled, SHORTEST_REMOTE_DELAY};
+pub(crate) use self::few::sync_few;
 use self::ledger::Ledger;
-use super::index::{self, Lock};
-use super::store::{self, Outcome, Store};
-use super::thread::Extent;
-use super::{Address, html, topic};
-use crate::base::pattern::pattern;
+pub(crate) use self::whole::sync;
+use super::Address;
+use super::store::{Outcome, Store};
+use super::thread::{Extent, Thread};
 
-/// More threads than this failing in a row means that the forum is at fault, not they.
-const FAILURES_IN_A_ROW: u32 = 5;
-const INDEX_INTERVAL: Duration = Duration::from_secs(20);
+/// Names a copy of the PyTorch forum to use in its place. It is no setting, so that no project can set it.
+const MIRROR: &str = "TORCHMEDIC_MIRROR";
 
 pub(crate) struct SyncOptions {
     pub(crate) forum: Address,
@@ -41,12 +35,20 @@ pub(crate) struct SyncOptions {
 }
 
 pub(crate) enum SyncEvent<'a> {
-    /// `stage` is a few words for a progress bar. The total is unknown while titles are listed.
-    Progress { stage: &'static str, done: u64, total: Option<u64> },
+    /// The total is unknown while titles are listed.
+    Progress { stage: Stage, done: u64, total: Option<u64> },
     /// The forum's rate limit was met.
     Waiting(Duration),
     /// A sentence that the user should see, such as where the forum's terms are.
     Notice(&'a str),
+}
+
+/// In the order in which a sync goes through them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stage {
+    Cited,
+    Titles,
+    Solved,
 }
 
 /// Displays as a sentence for the user.
@@ -64,58 +66,37 @@ pub(crate) struct SyncReport {
 }
 
 impl SyncOptions {
-    /// Everything, at a request a second.
-    pub(crate) fn new(forum: Address) -> Self {
-        SyncOptions { forum, is_mirror: false, delay: Duration::from_secs(1), limit: None }
+    /// With no limit, at a request a second.
+    pub(crate) fn new(forum: Address) -> anyhow::Result<Self> {
+        let mut options = SyncOptions { forum, is_mirror: false, delay: Duration::from_secs(1), limit: None };
+        let mirror = std::env::var(MIRROR).unwrap_or_default();
+        if options.forum == Address::pytorch() && !mirror.is_empty() {
+            options.forum = mirror.parse().context(MIRROR)?;
+            options.is_mirror = true;
+        }
+        Ok(options)
+    }
+
+    /// As fast as a forum allows, for a few threads that somebody is waiting for.
+    pub(crate) fn without_delay(self) -> Self {
+        SyncOptions { delay: SHORTEST_REMOTE_DELAY, ..self }
+    }
+
+    /// The forum under which the threads are stored.
+    pub(crate) fn home(&self) -> Address {
+        if self.is_mirror { Address::pytorch() } else { self.forum.clone() }
     }
 }
 
-/// Blocks until the forum is copied, which takes hours the first time, or until `cancel` is set.
-/// `cited` are the PyTorch forum's threads that cards cite; they mean nothing on any other forum.
-/// Whatever the outcome, what was fetched is stored and searchable.
-pub(crate) fn sync(
-    data_folder: &Path,
-    options: &SyncOptions,
-    cited: &[u64],
-    cancel: &AtomicBool,
-    on_event: &mut dyn FnMut(SyncEvent),
-) -> anyhow::Result<SyncReport> {
-    // The run and its client both report.
-    let on_event = RefCell::new(on_event);
-    let events = |event: SyncEvent| on_event.borrow_mut()(event);
-    let run = || {
-        let store = Store::create(data_folder)?;
-        let _only_sync = lock(data_folder)?;
-        let home = if options.is_mirror { Address::pytorch() } else { options.forum.clone() };
-        if (Ledger { store: &store, forum: &home }).is_first_run()? {
-            events(SyncEvent::Notice(&format!(
-                "Posts belong to their authors and are stored for your own use. Check that the forum's terms, at \
-                 {}/tos, allow this; sync can be stopped at any time.",
-                options.forum
-            )));
+impl Stage {
+    /// A few words for a progress bar.
+    pub(crate) fn label(self) -> &'static str {
+        match self {
+            Stage::Cited => "Threads that cards cite",
+            Stage::Titles => "Titles",
+            Stage::Solved => "Solved threads",
         }
-        let client = match Client::connect(&options.forum, options.delay, cancel, &events) {
-            Err(error) if error.is::<Cancelled>() => return Ok(SyncReport::default()),
-            client => client?,
-        };
-        let mut run = Run {
-            data_folder,
-            cited: if home == Address::pytorch() { cited } else { &[] },
-            home: &home,
-            store,
-            discourse: Discourse::new(client, &options.forum),
-            events: &events,
-            allowance: options.limit.unwrap_or(u64::MAX),
-            failures: 0,
-            indexed: Instant::now(),
-            report: SyncReport::default(),
-        };
-        let copied = run.copy().or_else(|error| if error.is::<Cancelled>() { Ok(()) } else { Err(error) });
-        let indexed =
-            Lock::wait(data_folder).and_then(|lock| index::update(data_folder, &lock, &mut |_, _| {}));
-        copied.and(indexed).map(|()| run.report)
-    };
-    run().map_err(|error| store::explain(error, data_folder))
+    }
 }
 
 impl fmt::Display for SyncReport {
@@ -130,181 +111,32 @@ impl fmt::Display for SyncReport {
     }
 }
 
-struct Run<'a> {
-    data_folder: &'a Path,
-    cited: &'a [u64],
-    /// The forum under which the threads are stored.
-    home: &'a Address,
-    store: Store,
-    discourse: Discourse<'a>,
-    events: &'a dyn Fn(SyncEvent),
-    /// How many more threads may be fetched.
-    allowance: u64,
-    failures: u32,
-    indexed: Instant,
-    report: SyncReport,
+/// Stores what the forum has just given, or removes the thread if it gave none.
+fn keep(
+    store: &mut Store,
+    home: &Address,
+    number: u32,
+    thread: Option<Thread>,
+    report: &mut SyncReport,
+) -> anyhow::Result<()> {
+    store.write(|store| {
+        let active = thread.as_ref().map_or(0, |thread| thread.active);
+        Ledger { store, forum: home }.fetched(number, active)?;
+        match thread {
+            Some(thread) => {
+                report.added += u64::from(store.put(home, thread, Extent::Live)? == Outcome::Added);
+                report.fetched += 1;
+            }
+            None => report.removed += u64::from(store.remove(home, number)?),
+        }
+        Ok(())
+    })
 }
 
-impl Run<'_> {
-    fn copy(&mut self) -> anyhow::Result<()> {
-        let next_page = self.ledger().begin()?;
-        let mut cited = Vec::new();
-        for number in self.cited.iter().filter_map(|&number| u32::try_from(number).ok()) {
-            if !cited.contains(&number) && !self.ledger().was_tried_lately(number)? {
-                cited.push(number);
-            }
-        }
-        let has_cited = self.fetch_all("Threads that cards cite", &cited)?;
-        if let Some(next_page) = next_page {
-            self.walk(next_page)?;
-        }
-        let mut due = self.ledger().due()?;
-        due.sort_by_cached_key(|due| (due.failures, due.has_body, !is_error_like(&due.title)));
-        let due: Vec<u32> =
-            due.iter().map(|due| due.number).filter(|number| !cited.contains(number)).collect();
-        self.report.finished = self.fetch_all("Solved threads", &due)? && has_cited;
-        if self.report.finished { self.ledger().end_run() } else { Ok(()) }
+/// What was done before a cancellation counts.
+fn unless_cancelled(result: anyhow::Result<()>) -> anyhow::Result<()> {
+    match result {
+        Err(error) if error.is::<Cancelled>() => Ok(()),
+        result => result,
     }
-
-    /// Every run walks the whole list, since accepting an answer does not move a topic up in any order.
-    fn walk(&mut self, first_page: u32) -> anyhow::Result<()> {
-        let mut seen = HashSet::new();
-        let mut is_whole = false;
-        for number in first_page.. {
-            (self.events)(SyncEvent::Progress { stage: "Titles", done: seen.len() as u64, total: None });
-            let page = self.discourse.page(number)?;
-            // A server that ignores the page number would be walked for ever.
-            let is_new = |topic: &topic::Topic| topic.number().is_some_and(|number| !seen.contains(&number));
-            let Some(page) = page.filter(|page| page.is_last || page.topics.iter().any(is_new)) else {
-                (self.events)(SyncEvent::Notice(&format!(
-                    "The forum lists no more than {number} pages of topics."
-                )));
-                break;
-            };
-            if number == 0
-                && page.topics.iter().all(|topic| topic.listed_as_solved().is_none())
-                && !page.topics.is_empty()
-            {
-                (self.events)(SyncEvent::Notice(
-                    "This forum does not mark solved topics, so all of them are copied.",
-                ));
-            }
-            seen.extend(page.topics.iter().filter_map(topic::Topic::number));
-            self.store_titles(&page.topics, number + 1)?;
-            if page.is_last {
-                is_whole = true;
-                break;
-            }
-        }
-        self.store.write(|store| {
-            let ledger = Ledger { store, forum: self.home };
-            if is_whole {
-                ledger.doubt_unlisted()?;
-            }
-            ledger.end_walk()
-        })?;
-        self.index()
-    }
-
-    fn store_titles(&mut self, topics: &[topic::Topic], next_page: u32) -> anyhow::Result<()> {
-        self.store.write(|store| {
-            let ledger = Ledger { store, forum: self.home };
-            for topic in
-                topics.iter().filter(|topic| topic.is_public() && topic.listed_as_solved() != Some(false))
-            {
-                let Ok(thread) = topic.thread(self.home) else { continue };
-                ledger.listed(
-                    thread.number,
-                    topic::seconds(&topic.bumped_at).unwrap_or(thread.active),
-                    thread.solved,
-                )?;
-                self.report.added += u64::from(store.put(self.home, thread, Extent::Part)? == Outcome::Added);
-            }
-            ledger.turn_page(next_page)
-        })
-    }
-
-    /// Returns whether the limit left room for all of them.
-    fn fetch_all(&mut self, stage: &'static str, numbers: &[u32]) -> anyhow::Result<bool> {
-        let total = self.allowance.min(numbers.len() as u64);
-        self.allowance -= total;
-        for (done, &number) in (0..total).zip(numbers) {
-            (self.events)(SyncEvent::Progress { stage, done, total: Some(total) });
-            self.fetch(number)?;
-            if self.indexed.elapsed() > INDEX_INTERVAL {
-                self.index()?;
-            }
-        }
-        Ok(total == numbers.len() as u64)
-    }
-
-    fn fetch(&mut self, number: u32) -> anyhow::Result<()> {
-        let thread = match self.discourse.thread(number)? {
-            Fetched::Thread { thread, has_overlong_post } => {
-                if has_overlong_post {
-                    (self.events)(SyncEvent::Notice(&format!("Thread {number}: {}.", html::OVERLONG_NOTICE)));
-                }
-                Some(thread)
-            }
-            Fetched::Gone => None,
-            Fetched::Failed(reason) => {
-                self.report.failed += 1;
-                // Threads that failed before go last, so that a few broken ones cannot block every run.
-                self.ledger().failed(number)?;
-                self.failures += 1;
-                ensure!(
-                    self.failures < FAILURES_IN_A_ROW,
-                    "thread after thread fails ({reason}); sync again later"
-                );
-                (self.events)(SyncEvent::Notice(&format!(
-                    "Thread {number} is left for next time: {reason}."
-                )));
-                return Ok(());
-            }
-        };
-        self.failures = 0;
-        self.store.write(|store| {
-            Ledger { store, forum: self.home }
-                .fetched(number, thread.as_ref().map_or(0, |thread| thread.active))?;
-            match thread {
-                Some(thread) => {
-                    self.report.added +=
-                        u64::from(store.put(self.home, thread, Extent::Live)? == Outcome::Added);
-                    self.report.fetched += 1;
-                }
-                None => self.report.removed += u64::from(store.remove(self.home, number)?),
-            }
-            Ok(())
-        })
-    }
-
-    /// Whoever holds the lock is indexing the same threads.
-    fn index(&mut self) -> anyhow::Result<()> {
-        self.indexed = Instant::now();
-        Lock::if_free(self.data_folder)?
-            .map_or(Ok(()), |lock| index::update(self.data_folder, &lock, &mut |_, _| {}))
-    }
-
-    fn ledger(&self) -> Ledger<'_> {
-        Ledger { store: &self.store, forum: self.home }
-    }
-}
-
-/// Two runs at once would double the rate of requests.
-fn lock(data_folder: &Path) -> anyhow::Result<File> {
-    let file = File::options().create(true).append(true).read(true).open(data_folder.join("sync.lock"));
-    let file = file.with_context(|| format!("cannot write in {}", data_folder.display()))?;
-    match file.try_lock() {
-        Ok(()) => Ok(file),
-        Err(TryLockError::WouldBlock) => bail!("another sync is running"),
-        Err(TryLockError::Error(error)) => Err(error).context("cannot lock the data folder"),
-    }
-}
-
-fn is_error_like(title: &str) -> bool {
-    pattern!(concat!(
-        "error|exception|warning|fail|assert|crash|cannot|can.t|unable|invalid|expected|mismatch|must |killed|",
-        "out of (memory|range|bounds)|segfault|segmentation fault|not (found|supported|implemented)",
-    ))
-    .is_match(&title.to_lowercase())
 }

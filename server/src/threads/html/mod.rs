@@ -1,5 +1,5 @@
-//! A post's HTML to Markdown: text, code and web links are kept; quotes of other posts, images and
-//! link previews are dropped.
+//! A post's HTML to Markdown. Text, code and web links are kept. An image, a video or a preview becomes a
+//! link to it, and a quotation from the same thread is dropped.
 
 use std::borrow::Cow;
 
@@ -10,6 +10,8 @@ use url::Url;
 use super::markup::{self, Paragraph};
 use crate::base::pattern::pattern;
 
+/// Raise this when the Markdown changes in a way that matters: sync then fetches the stored threads again.
+pub(super) const CONVERSION: u8 = 1;
 /// In bytes of HTML. Discourse allows 32,000 characters by default, and deep nesting parses in quadratic time.
 pub(super) const LONGEST_POST: usize = 200_000;
 pub(super) const OVERLONG_NOTICE: &str = "kept only the first 200 kB of a post";
@@ -18,24 +20,13 @@ const DEEPEST_ELEMENT: usize = 40;
 
 pub(super) fn to_markdown(html: &str, forum: &Url) -> String {
     let document = Html::parse_fragment(&escape_inside_code(&html[..html.floor_char_boundary(LONGEST_POST)]));
-    let mut writer =
-        Writer { forum, markdown: String::new(), paragraph: Paragraph::default(), place: Place::default() };
-    writer.children(document.root_element(), 0);
-    writer.end_paragraph();
-    writer.markdown
+    let markdown = Writer::write(&document, forum, Quotations::Dropped);
+    // A post that only quotes another points to it as the answer.
+    if markdown.is_empty() { Writer::write(&document, forum, Quotations::Kept) } else { markdown }
 }
 
 pub(super) fn to_text(html: &str) -> String {
     text_of(Html::parse_fragment(&html[..html.floor_char_boundary(LONGEST_POST)]).root_element())
-}
-
-/// The HTML of a post that came only as its author's Markdown.
-pub(super) fn from_raw(raw: &str) -> String {
-    let quote_pattern = pattern!(r"(?s)\[quote=.*?\[/quote\]");
-    let raw = quote_pattern.replace_all(&raw[..raw.floor_char_boundary(LONGEST_POST)], "");
-    let mut html = String::new();
-    pulldown_cmark::html::push_html(&mut html, pulldown_cmark::Parser::new(&raw));
-    html
 }
 
 /// Some exports have lost the escaping inside code, where `<class 'int'>` and `a<b` would vanish as tags.
@@ -50,9 +41,17 @@ fn escape_inside_code(html: &str) -> Cow<'_, str> {
 
 struct Writer<'a> {
     forum: &'a Url,
+    quotations: Quotations,
     markdown: String,
     paragraph: Paragraph,
     place: Place,
+}
+
+/// What becomes of text that is quoted from another post of the same thread.
+#[derive(Clone, Copy, PartialEq)]
+enum Quotations {
+    Dropped,
+    Kept,
 }
 
 /// What the next paragraph stands in.
@@ -66,6 +65,14 @@ struct Place {
 }
 
 impl Writer<'_> {
+    fn write(document: &Html, forum: &Url, quotations: Quotations) -> String {
+        let (markdown, paragraph, place) = Default::default();
+        let mut writer = Writer { forum, quotations, markdown, paragraph, place };
+        writer.children(document.root_element(), 0);
+        writer.end_paragraph();
+        writer.markdown
+    }
+
     fn children(&mut self, parent: ElementRef, depth: usize) {
         for node in parent.children() {
             match (node.value(), ElementRef::wrap(node)) {
@@ -80,20 +87,20 @@ impl Writer<'_> {
 
     fn element(&mut self, element: ElementRef, depth: usize) {
         let is_plain = || element.child_elements().next().is_none();
+        if let Some(media) = Media::of(element) {
+            self.paragraph.text(" ");
+            self.link(media.label, media.address);
+            return self.paragraph.text(" ");
+        }
         match element.value().name() {
             "aside" if has_class(element, "onebox") => self.preview(element),
+            "aside" if has_class(element, "quote") => self.quotation(element, depth),
+            "s" | "del" | "strike" => self.struck_out(element),
             "pre" => self.code_block(element),
             "code" | "kbd" | "tt" => self.paragraph.code(&text_of(element)),
             "br" => self.paragraph.line_break(),
-            "img" if has_class(element, "emoji") => {
-                self.paragraph.text(element.attr("alt").unwrap_or_default())
-            }
-            "a" if !["mention", "mention-group", "hashtag", "hashtag-cooked"]
-                .iter()
-                .any(|c| has_class(element, c)) =>
-            {
-                self.link(&text_of(element), element.attr("href"));
-            }
+            "img" => self.paragraph.text(element.attr("alt").unwrap_or_default()),
+            "a" if !is_mention(element) => self.link(&text_of(element), element.attr("href")),
             "strong" | "b" if is_plain() => self.paragraph.emphasis(&text_of(element), "**"),
             "em" | "i" if is_plain() => self.paragraph.emphasis(&text_of(element), "*"),
             "h1" | "h2" | "h3" | "h4" | "h5" | "h6" => {
@@ -170,6 +177,34 @@ impl Writer<'_> {
         }
     }
 
+    /// Discourse writes a pasted link to another topic, too, as a quotation: one with no author.
+    fn quotation(&mut self, aside: ElementRef, depth: usize) {
+        let title = aside.child_elements().find(|child| has_class(*child, "title"));
+        let other_topic = title.and_then(|title| descendant(title, "a"));
+        let keeps_text = match other_topic {
+            Some(_) => aside.attr("data-username").is_some(),
+            None => aside.attr("data-post").is_none() || self.quotations == Quotations::Kept,
+        };
+        if let Some(link) = other_topic {
+            self.end_paragraph();
+            self.link(&text_of(link), link.attr("href"));
+            self.end_paragraph();
+        }
+        if let Some(text) = descendant(aside, "blockquote")
+            && keeps_text
+        {
+            self.element(text, depth);
+        }
+    }
+
+    /// In words, since a terminal shows no line through text.
+    fn struck_out(&mut self, element: ElementRef) {
+        let text = markup::one_line(&text_of(element));
+        if !text.is_empty() {
+            self.paragraph.text(&format!("(struck out: {text})"));
+        }
+    }
+
     fn link(&mut self, text: &str, href: Option<&str>) {
         match href.and_then(|href| self.forum.join(href).ok()) {
             Some(target) => self.paragraph.link(text, &target),
@@ -198,18 +233,42 @@ impl Writer<'_> {
     }
 }
 
-fn is_dropped(element: ElementRef) -> bool {
-    match element.value().name() {
-        "aside" => has_class(element, "quote"),
-        "script" | "style" | "svg" | "iframe" | "video" | "audio" | "object" | "template" | "noscript" => {
-            true
-        }
-        _ => {
-            has_class(element, "lightbox-wrapper")
-                || has_class(element, "lightbox")
-                || has_class(element, "meta")
-        }
+/// An image or a video, which is never fetched or shown.
+struct Media<'a> {
+    label: &'static str,
+    address: Option<&'a str>,
+}
+
+impl<'a> Media<'a> {
+    fn of(element: ElementRef<'a>) -> Option<Self> {
+        let source = || element.descendent_elements().find_map(|inner| inner.attr("src"));
+        let holds_an_image = || descendant(element, "img").is_some() && text_of(element).trim().is_empty();
+        let (label, address) = match element.value().name() {
+            "a" if has_class(element, "video-thumbnail") => ("(video)", element.attr("href")),
+            "a" if has_class(element, "lightbox") || holds_an_image() => ("(image)", element.attr("href")),
+            "img" if !has_class(element, "emoji") => ("(image)", source()),
+            "video" => ("(video)", source()),
+            "audio" => ("(sound)", source()),
+            "iframe" => ("(embedded video or page)", source()),
+            _ => ("(video)", Some(element.attr("data-video-src")?)),
+        };
+        Some(Media { label, address })
     }
+}
+
+/// The class `meta` holds an image's file name and size.
+fn is_dropped(element: ElementRef) -> bool {
+    let is_invisible =
+        ["script", "style", "svg", "object", "template", "noscript"].contains(&element.value().name());
+    is_invisible || has_class(element, "meta")
+}
+
+fn is_mention(link: ElementRef) -> bool {
+    ["mention", "mention-group", "hashtag", "hashtag-cooked"].iter().any(|class| has_class(link, class))
+}
+
+fn descendant<'a>(parent: ElementRef<'a>, name: &str) -> Option<ElementRef<'a>> {
+    parent.descendent_elements().find(|element| element.value().name() == name)
 }
 
 fn has_class(element: ElementRef, class: &str) -> bool {
@@ -226,114 +285,4 @@ fn text_of(element: ElementRef) -> String {
 }
 
 #[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use pulldown_cmark::{Event, Options, Parser, Tag};
-
-    use super::*;
-    use crate::threads::Address;
-    use crate::threads::resolution::Answer;
-
-    fn convert(html: &str) -> String {
-        to_markdown(html, &Address::pytorch().root())
-    }
-
-    #[track_caller]
-    fn check(html: &str, expect: &str) {
-        assert_eq!(convert(html), expect);
-    }
-
-    #[test]
-    fn code_is_kept_as_written() {
-        check(
-            "<p>Use <code>x.to(y)</code>:</p><pre><code class=\"lang-python\">if a &lt; b:\n    c()\n</code></pre>",
-            "Use `x.to(y)`:\n\n```python\nif a < b:\n    c()\n```",
-        );
-        check(
-            "<pre><code class=\"lang-auto\"><class 'T'> a<b\n```</code></pre>",
-            "````\n<class 'T'> a<b\n```\n````",
-        );
-        check("<details><summary>Log</summary><pre>\x1b[31mboom</pre></details>", "Log\n\n```\nboom\n```");
-    }
-
-    #[test]
-    fn quotes_images_and_previews_are_dropped() {
-        check("<aside class=\"quote no-group\"><blockquote>Theirs</blockquote></aside><p>Mine</p>", "Mine");
-        check(
-            "<p>See<div class=\"lightbox-wrapper\"><a href=\"/a.png\"><img src=\"a.png\">a.png 9 KB</a></div></p>",
-            "See",
-        );
-        check(
-            "<aside class=\"onebox\"><header><a href=\"https://a.example/x\">a</a></header><pre>Copied</pre></aside>",
-            "[https://a.example/x](https://a.example/x)",
-        );
-        check(
-            "<p>Thanks <img class=\"emoji\" alt=\":smile:\"><script>alert(1)</script></p>",
-            "Thanks :smile:",
-        );
-    }
-
-    #[test]
-    fn structure_survives() {
-        check("<blockquote><p>One<br>\nTwo</p></blockquote>", "> One  \n> Two");
-        check("<ol><li><p>A</p><ul><li>B</li></ul></li><li>C</li></ol><p>D</p>", "1. A\n   - B\n2. C\n\nD");
-        check(
-            "<h2>Fix</h2><p>Do <strong>not</strong> set num_workers</p>",
-            "**Fix**\n\nDo **not** set num_workers",
-        );
-        check("<table><tr><th>a</th><th>b</th></tr><tr><td>1</td><td>2</td></tr></table>", "a · b  \n1 · 2");
-    }
-
-    #[test]
-    fn only_web_links_survive() {
-        check("<a href=\"/t/5\">this</a>", "[this](https://discuss.pytorch.org/t/5)");
-        check("<a href=\"//a.example/f(x)\">f</a>", "[f](https://a.example/f%28x%29)");
-        check("<a href=\"command:run\">run</a> <a class=\"mention\" href=\"/u/ana\">@ana</a>", "run @ana");
-        check("<p># ![a](file:///b) &lt;i&gt; a@b.example</p>", r"\# !\[a\](file\:///b) \<i> a\@b.example");
-    }
-
-    #[test]
-    fn deep_nesting_keeps_its_text() {
-        check(&format!("{}deep", "<span>".repeat(20_000)), "deep");
-    }
-
-    #[track_caller]
-    fn assert_inert(markdown: &str) {
-        assert!(!markdown.contains(|c: char| c.is_control() && c != '\n' && c != '\t'), "{markdown:?}");
-        let followed = format!("{markdown}\n\n# After");
-        let mut headings = 0;
-        for event in Parser::new_ext(&followed, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH) {
-            match event {
-                Event::Html(_) | Event::InlineHtml(_) | Event::Start(Tag::Image { .. }) => {
-                    panic!("{markdown:?}")
-                }
-                Event::Start(Tag::Link { dest_url, .. }) => {
-                    assert!(dest_url.starts_with("http"), "{markdown:?}")
-                }
-                Event::Start(Tag::Heading { .. }) => headings += 1,
-                _ => {}
-            }
-        }
-        assert_eq!(headings, 1, "a fence is open, or text became a heading: {markdown:?}");
-    }
-
-    const PIECES: &str = "<p>|</p>|<code>|</code>|<pre>|</pre>|<br>|<ul><li>|<ol><li>|<li>|</ul>|<blockquote>|\
-        </blockquote>|<b>|</b>|<i>|</i>|<h1>|<span>|<table><tr><td>|<a href='http://a.example/`'>|</a>|\
-        <a href='javascript:x'>|<img src=x>|`|``|```|~~~|!|[|]|(file:x)|[a](b:c)|![a](b)|[a]: b:c|&lt;|&lt;b&gt;|\
-        &lt;b:c&gt;|&amp;|#27;|&#27;|\x1b|\r|\n|\n\n|    | |\\|*|_|#|-|=|1.|word|word word word|\u{a0}|\u{85}";
-
-    proptest! {
-        #![proptest_config(ProptestConfig { cases: 2000, failure_persistence: None, ..ProptestConfig::default() })]
-
-        #[test]
-        fn no_post_becomes_active_markup(
-            pieces in prop::collection::vec(prop::sample::select(PIECES.split('|').collect::<Vec<_>>()), 0..30),
-            length in 0..120_usize,
-        ) {
-            let answer = Answer { markdown: convert(&pieces.concat()), author: None, year: None };
-            assert_inert(&answer.markdown);
-            assert_inert(&answer.excerpt(length));
-            prop_assert!(answer.excerpt(length).chars().count() <= length);
-        }
-    }
-}
+mod tests;
