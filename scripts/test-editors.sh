@@ -4,6 +4,7 @@
 #   scripts/test-editors.sh BINARY [lint|neovim|vscode]...
 #
 # Needs micromamba, npm, and either Chromium and luacheck or the right to install Debian's.
+# ONLY=answer runs just the editors' test files of that name.
 # Everything else goes under $TORCHMEDIC_TOOLS. The last line counts the checks and tests.
 set -euo pipefail
 
@@ -84,12 +85,14 @@ neovim() {
   conda python python=3.12 ipython=9 debugpy=1
   for version in 0.11 0.12; do
     conda "neovim-$version" "nvim=$version"
-    local home=$SCRATCH/neovim-$version
-    mkdir -p "$home/project"
-    suite "Neovim $version" env -i -C "$home/project" HOME="$home" LANG=C.UTF-8 SHELL=/bin/bash \
-      PATH="$tools/python/bin:/usr/bin:/bin" TORCHMEDIC="$TORCHMEDIC" ${PATIENCE_SECONDS:+PATIENCE_SECONDS=$PATIENCE_SECONDS} \
-      "$tools/neovim-$version/bin/nvim" --clean --headless -n --cmd "set runtimepath^=$repository" \
-      -c "autocmd VimEnter * ++nested luafile $repository/tests/editors/neovim/plugin_test.lua" -c "autocmd VimEnter * cquit"
+    for file in "$repository"/tests/editors/neovim/${ONLY:-*}_test.lua; do
+      local home=$SCRATCH/neovim-$version-${file##*/}
+      mkdir -p "$home/project"
+      suite "Neovim $version" env -i -C "$home/project" HOME="$home" LANG=C.UTF-8 SHELL=/bin/bash \
+        PATH="$tools/python/bin:/usr/bin:/bin" TORCHMEDIC="$TORCHMEDIC" ${PATIENCE_SECONDS:+PATIENCE_SECONDS=$PATIENCE_SECONDS} \
+        "$tools/neovim-$version/bin/nvim" --clean --headless -n --cmd "set runtimepath^=$repository" \
+        -c "autocmd VimEnter * ++nested luafile $file" -c "autocmd VimEnter * cquit"
+    done
   done
 }
 
@@ -105,10 +108,12 @@ vscode() {
     --target "$target" --binary "$TORCHMEDIC" --out "$SCRATCH/torchmedic.vsix"
   mkdir -p "$SCRATCH/browser"
   # code-server's own Node is new enough to run TypeScript.
-  suite "VS Code" env HOME="$SCRATCH/browser" TMPDIR="$SCRATCH/browser" PATH="$tools/python/bin:/usr/bin:/bin" \
-    VSIX="$SCRATCH/torchmedic.vsix" CHROMIUM="$(command -v chromium)" \
-    CODE_SERVER="$tools/code-server/share/code-server/out/node/entry.js" \
-    "$tools/code-server/bin/node" --test-reporter=tap tests/editors/vscode/extension.test.ts
+  for file in tests/editors/vscode/${ONLY:-*}.test.ts; do
+    suite "VS Code" env HOME="$SCRATCH/browser" TMPDIR="$SCRATCH/browser" PATH="$tools/python/bin:/usr/bin:/bin" \
+      VSIX="$SCRATCH/torchmedic.vsix" CHROMIUM="$(command -v chromium)" \
+      CODE_SERVER="$tools/code-server/share/code-server/out/node/entry.js" \
+      "$tools/code-server/bin/node" --test-reporter=tap "$file"
+  done
 }
 
 cd "$repository"

@@ -47,7 +47,7 @@ fn finding(sandbox: &Sandbox, log: &str) -> Value {
     outcome.json()["findings"][0].clone()
 }
 
-fn corpus() -> Sandbox {
+fn with_five_threads() -> Sandbox {
     let sandbox = Sandbox::new();
     let traceback = "<pre><code>Traceback (most recent call last):\n  File \"a.py\", line 1, in f\n    f()\n\
         RuntimeError: torch warp lattice 512 refused to fold along the seam at C:\\b\\fold.cpp:99\n</code></pre>";
@@ -65,7 +65,7 @@ fn corpus() -> Sandbox {
 
 #[test]
 fn words_find_titles_and_text_with_solved_threads_first() {
-    let sandbox = corpus();
+    let sandbox = with_five_threads();
     check(&sandbox, "how do I track gpu memory leaks?", &["1/2", "4"]);
     check(&sandbox, "usage grows each epoch", &["1/2", "4"]);
     check(&sandbox, "data loader can't find \"labels\"", &["3/2"]);
@@ -127,7 +127,7 @@ fn the_one_solved_thread_is_found_among_many_twins() {
 
 #[test]
 fn no_character_is_query_syntax() {
-    let sandbox = corpus();
+    let sandbox = with_five_threads();
     for words in
         ["-memory +leak*", "\"memory^2 (leak~ [", "memory: OR leak\\", "--memory--leak", "NOT memory leak"]
     {
@@ -139,7 +139,7 @@ fn no_character_is_query_syntax() {
 
 #[test]
 fn a_pasted_traceback_finds_its_card_and_its_thread() {
-    let sandbox = corpus();
+    let sandbox = with_five_threads();
     let traceback = |error| {
         format!("Traceback (most recent call last):\n  File \"gpu/memory/leak.py\", line 3\n{error}\n")
     };
@@ -153,7 +153,7 @@ fn a_pasted_traceback_finds_its_card_and_its_thread() {
 
 #[test]
 fn a_finding_shows_the_answer_and_leaves_weak_matches_out() {
-    let sandbox = corpus();
+    let sandbox = with_five_threads();
     let found = finding(&sandbox, NO_CARD);
     assert_eq!(found["links"], json!([{"url": "https://discuss.pytorch.org/t/2/2", "solved": true}]));
     for part in ["Please help, urgent", "helper", "2021", "lattice.unfold()"] {
@@ -237,7 +237,7 @@ fn a_running_process_sees_threads_stored_later() {
 
 #[test]
 fn a_missing_damaged_or_outdated_index_is_rebuilt() {
-    let sandbox = corpus();
+    let sandbox = with_five_threads();
     let index = sandbox.data_folder().join("index");
     let rewrite = |ending: &str, change: fn(Vec<u8>) -> Vec<u8>| {
         let files = fs::read_dir(&index).unwrap().map(|entry| entry.unwrap().path());
@@ -260,7 +260,7 @@ fn a_missing_damaged_or_outdated_index_is_rebuilt() {
 
 #[test]
 fn the_index_of_another_store_is_not_believed() {
-    let sandbox = corpus();
+    let sandbox = with_five_threads();
     fs::remove_file(sandbox.data_folder().join("threads.sqlite")).unwrap();
     check(&sandbox, "memory leak", &[]);
     import(&sandbox, &[topic(7, "Loss is NaN", "Why?", "Clip.")]);
@@ -270,7 +270,7 @@ fn the_index_of_another_store_is_not_believed() {
 
 #[test]
 fn a_scan_does_not_wait_for_another_process_to_rebuild_the_index() {
-    let sandbox = corpus();
+    let sandbox = with_five_threads();
     fs::remove_dir_all(sandbox.data_folder().join("index")).unwrap();
     let lock = fs::File::create(sandbox.data_folder().join("index.lock")).unwrap();
     lock.lock().unwrap();
@@ -281,7 +281,7 @@ fn a_scan_does_not_wait_for_another_process_to_rebuild_the_index() {
 
 #[test]
 fn an_unusable_store_is_explained_and_left_alone_and_cards_still_work() {
-    let sandbox = corpus();
+    let sandbox = with_five_threads();
     let store = sandbox.data_folder().join("threads.sqlite");
     rusqlite::Connection::open(&store).unwrap().pragma_update(None, "user_version", 2).unwrap();
     for (bytes, cause) in
@@ -300,7 +300,7 @@ fn an_unusable_store_is_explained_and_left_alone_and_cards_still_work() {
 
 #[test]
 fn searching_writes_nothing_so_a_read_only_folder_will_do() {
-    let sandbox = corpus();
+    let sandbox = with_five_threads();
     let files =
         || walkdir::WalkDir::new(sandbox.data_folder()).sort_by_file_name().into_iter().map(Result::unwrap);
     for lock in files().filter(|file| file.path().extension() == Some("lock".as_ref())).collect::<Vec<_>>() {

@@ -34,7 +34,7 @@ return {
   before_init = function(parameters, config)
     parameters.initializationOptions = {
       torchmedic = vim.tbl_get(config, 'settings', 'torchmedic') or vim.empty_dict(),
-      client = { notifications = true, counts_once = true },
+      client = { notifications = true, counts_once = true, shows_threads = true },
     }
   end,
   handlers = {
@@ -46,6 +46,9 @@ return {
     end,
     ['torchmedic/status'] = function(_, status)
       require('torchmedic.status').update(status)
+    end,
+    ['torchmedic/showThread'] = function(_, thread)
+      require('torchmedic.thread').show(thread.markdown)
     end,
     ['torchmedic/streamFindings'] = function(_, stream)
       require('torchmedic.terminal').show_findings(stream.id, stream.findings)

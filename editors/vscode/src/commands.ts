@@ -40,6 +40,7 @@ async function showFailures(server: Server, cards: CardPanel): Promise<void> {
   await choose(failures.length > 0 ? "Go to a failure" : "No failures", [
     ...failures,
     separator("Commands"),
+    ...(failures.length > 0 ? [command("Show the Forum's Answer", "torchmedic.showAnswer")] : []),
     command("Explain Selection or Clipboard", "torchmedic.explain"),
     command("Search Cards and Forum Threads", "torchmedic.search"),
     server.status?.syncing
@@ -68,13 +69,19 @@ async function search(server: Server, cards: CardPanel): Promise<void> {
       run: async () => cards.show((await server.request(protocol.explain, { card: id })).markdown ?? ""),
     })),
     separator("Forum threads"),
-    ...found.threads.map(({ url, title, solved, answer }) => ({
-      label: title,
-      description: solved ? "solved" : undefined,
-      detail: answer?.replace(/\s+/g, " "),
-      run: () => vscode.commands.executeCommand("torchmedic.openThread", url),
+    ...found.threads.map((thread) => ({
+      label: thread.title,
+      description: outcome(thread),
+      run: () => vscode.commands.executeCommand("torchmedic.showAnswer", [thread.url]),
     })),
   ]);
+}
+
+/** How a thread ended: `solved by ana in 2021`. */
+function outcome({ solved, confirmed, author, year }: protocol.FoundThread): string {
+  const credit = (author ? ` by ${author}` : "") + (year ? ` in ${year}` : "");
+  if (confirmed) return `answered${credit}, confirmed in words`;
+  return solved ? `solved${credit}` : "unsolved";
 }
 
 async function choose(placeHolder: string, choices: Choice[]): Promise<void> {

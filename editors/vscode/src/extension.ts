@@ -22,6 +22,7 @@ export function activate(context: vscode.ExtensionContext): void {
     watchLargeFiles(server),
     showStatusItem(server, terminals),
     registerCommands(server, cards),
+    server.onShowThread((thread) => cards.show(thread)),
     offerSyncOnce(server, context.globalState),
     // Trust brings the workspace's own settings and virtual environment into play.
     vscode.workspace.onDidGrantWorkspaceTrust(() => server.restart()),

@@ -37,7 +37,16 @@ export interface StreamOrigin {
 
 export interface SearchResults {
   cards: { id: string; title: string }[];
-  threads: { url: string; title: string; solved: boolean | null; answer: string | null }[];
+  threads: FoundThread[];
+}
+
+export interface FoundThread {
+  url: string;
+  title: string;
+  solved: boolean | null;
+  confirmed: boolean;
+  author: string | null;
+  year: number | null;
 }
 
 export const streamStart = new NotificationType<StreamOrigin & { id: string }>("torchmedic/streamStart");
@@ -48,6 +57,7 @@ export const streamFindings = new NotificationType<{ id: string; findings: Findi
   "torchmedic/streamFindings",
 );
 export const status = new NotificationType<Status>("torchmedic/status");
+export const showThread = new NotificationType<{ markdown: string }>("torchmedic/showThread");
 export const openFiles = new NotificationType<{ uris: string[] }>("torchmedic/openFiles");
 export const notebook = new NotificationType<{ uri: string; cells: string[] }>("torchmedic/notebook");
 

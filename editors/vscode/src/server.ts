@@ -26,11 +26,14 @@ export class Server {
   private readonly started = new vscode.EventEmitter<void>();
   private readonly changed = new vscode.EventEmitter<void>();
   private readonly found = new vscode.EventEmitter<{ id: string; findings: protocol.Finding[] }>();
+  private readonly threadToShow = new vscode.EventEmitter<string>();
 
   /** A new process is running, and knows nothing that was sent before. */
   readonly onDidStart = this.started.event;
   readonly onDidChangeStatus = this.changed.event;
   readonly onStreamFindings = this.found.event;
+  /** Gives a forum thread as Markdown. */
+  readonly onShowThread = this.threadToShow.event;
 
   constructor(private readonly extensionFolder: string) {}
 
@@ -91,7 +94,7 @@ export class Server {
         documentSelector,
         initializationOptions: () => ({
           torchmedic: serverSettings(),
-          client: { notifications: true, counts_once: true },
+          client: { notifications: true, counts_once: true, shows_threads: true },
         }),
         markdown: { isTrusted: false, supportHtml: false },
         outputChannel: this.output,
@@ -99,6 +102,7 @@ export class Server {
       },
     );
     client.onNotification(protocol.streamFindings, (event) => this.found.fire(event));
+    client.onNotification(protocol.showThread, ({ markdown }) => this.threadToShow.fire(markdown));
     client.onNotification(protocol.status, (status) => {
       this.status = status;
       this.changed.fire();

@@ -11,11 +11,13 @@ export function offerSyncOnce(server: Server, state: vscode.Memento): vscode.Dis
       return;
     void state.update(offeredKey, true);
     const answer = await vscode.window.showInformationMessage(
-      "torchmedic can download the forum's solved threads, to quote their answers in its cards. " +
-        "Nothing of yours is sent.",
+      "torchmedic can show the forum's answer to this failure in seconds, or download all solved threads " +
+        "in about four hours, this failure's first. Only thread numbers are sent.",
+      "Show the Answer",
       "Sync Now",
       "No Thanks",
     );
+    if (answer === "Show the Answer") await vscode.commands.executeCommand("torchmedic.showAnswer");
     if (answer === "Sync Now") await vscode.commands.executeCommand("torchmedic.sync");
   });
 }

@@ -13,12 +13,12 @@ pub(super) fn run(format: Format) -> Result<ExitCode> {
     let loaded = super::load_settings();
     let settings_file = loaded.file.as_ref().map(|file| file.display().to_string());
     let engine = Engine::new(loaded);
-    let corpus = serde_json::to_value(engine.forum.summary())?;
+    let store = serde_json::to_value(engine.forum.summary())?;
     let status = [
         ("version", json!(env!("CARGO_PKG_VERSION"))),
         ("cards", json!(engine.deck.cards().len())),
-        ("threads", corpus["threads"].clone()),
-        ("corpus", corpus),
+        ("threads", store["threads"].clone()),
+        ("corpus", store),
         ("data_folder", json!(workspace::data_folder().display().to_string())),
         ("settings_file", json!(settings_file)),
         ("settings", serde_json::to_value(&engine.settings)?),

@@ -1,9 +1,8 @@
 //! The language server, driven over standard input and output.
 
+mod answers;
 mod capabilities;
 pub mod client;
-mod answers;
-mod client;
 mod disk;
 mod edits;
 mod faults;

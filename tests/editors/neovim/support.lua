@@ -5,6 +5,7 @@ local M = {}
 local patience = tonumber(vim.env.PATIENCE_SECONDS or 120) * 1000
 local fixtures = vim.fs.normalize(debug.getinfo(1, 'S').source:sub(2) .. '/../../fixtures')
 
+M.fixtures = fixtures
 M.failed = 0
 M.notifications = {}
 vim.notify = function(text)

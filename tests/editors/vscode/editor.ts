@@ -35,7 +35,7 @@ export class Editor {
   private readonly cleanUps: (() => unknown)[] = [];
 
   /** Installs the VSIX into a new profile under `home`, and opens `project`. */
-  async start(home: string, project: string, settings: object): Promise<void> {
+  async start(home: string, project: string, settings: object, variables: object = {}): Promise<void> {
     const extensions = join(home, "extensions");
     mkdirSync(join(home, "data/User"), { recursive: true });
     writeFileSync(join(home, "data/User/settings.json"), JSON.stringify({ ...quietSettings, ...settings }));
@@ -56,6 +56,7 @@ export class Editor {
       SHELL: "/bin/bash",
       LANG: "C.UTF-8",
       EXTENSIONS_GALLERY: "{}",
+      ...variables,
     };
     const codeServer = [
       required("CODE_SERVER"),

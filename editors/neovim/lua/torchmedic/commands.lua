@@ -38,7 +38,7 @@ local function choose_result(found)
     end,
   }, function(result)
     if result and result.url then
-      execute('openThread', { result.url })
+      execute('showAnswer', { { result.url } })
     elseif result then
       show({ card = result.id })
     end
@@ -66,6 +66,10 @@ function subcommands.search(words)
   if query ~= '' then
     request('torchmedic/search', { query = query }, choose_result)
   end
+end
+
+function subcommands.answer(words)
+  execute('showAnswer', words ~= '' and { { words } } or nil)
 end
 
 function subcommands.sync()

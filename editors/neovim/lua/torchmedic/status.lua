@@ -36,7 +36,7 @@ local function offer_sync()
   if latest.errors > 0 and latest.threads == 0 and not vim.uv.fs_stat(marker) then
     vim.fn.mkdir(vim.fs.dirname(marker), 'p')
     vim.fn.writefile({}, marker)
-    vim.notify(':Torchmedic sync adds forum answers to the cards')
+    vim.notify('Forum: :Torchmedic answer gets one, :Torchmedic sync all (4 hours)')
   end
 end
 
