@@ -3,6 +3,7 @@
 mod card_facts;
 mod cards;
 mod check;
+mod doctor;
 mod follow;
 mod import;
 mod lsp;

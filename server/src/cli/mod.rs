@@ -2,6 +2,7 @@
 
 mod cards;
 mod check;
+mod doctor;
 mod explain;
 mod follow;
 mod import;
@@ -46,6 +47,8 @@ enum Command {
     Run(run::Arguments),
     /// Find PyTorch mistakes in Python source
     Check(check::Arguments),
+    /// Find what does not fit in a Python environment: builds, drivers, GPUs and versions
+    Doctor(doctor::Arguments),
     /// Show one card
     Explain(explain::Arguments),
     /// List the cards
@@ -92,6 +95,7 @@ fn dispatch(command: Command, format: Format, serve: Serve) -> Result<ExitCode> 
         Command::Scan(arguments) => scan::run(arguments, format),
         Command::Run(arguments) => run::run(arguments, format),
         Command::Check(arguments) => check::run(arguments, format),
+        Command::Doctor(arguments) => doctor::run(arguments, format),
         Command::Explain(arguments) => explain::run(&arguments, format),
         Command::Cards(arguments) => cards::run(&arguments, format),
         Command::Search(arguments) => search::run(arguments, format),

@@ -43,7 +43,8 @@ pub(super) fn run(Arguments { command }: Arguments, format: Format) -> Result<Ex
     if last_words.is_some() {
         log.attribute_last_event_to_pytorch();
     }
-    let run = RunContext::live(std::env::current_dir().ok());
+    let run =
+        RunContext { program: Some(command[0].clone()), ..RunContext::live(std::env::current_dir().ok()) };
     let diagnosis =
         engine.diagnose(&[NamedLog { name: "output", log: &log, run: &run }], &engine.local_sources());
     let has_an_error = diagnosis.has_an_error();

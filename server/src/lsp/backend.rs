@@ -11,7 +11,9 @@ use tower_lsp::lsp_types::*;
 use tower_lsp::{Client, ClientSocket, LanguageServer, LspService};
 
 use super::addresses::{self, Addresses};
-use super::extension::{self, Explain, Notebook, OpenFiles, Search, StreamAppend, StreamId, StreamStart};
+use super::extension::{
+    self, Doctor, Explain, Notebook, OpenFiles, Search, StreamAppend, StreamId, StreamStart,
+};
 use super::outbox::Outbox;
 use super::publisher::Publisher;
 use super::to_proto::{self, Translator};
@@ -54,6 +56,7 @@ pub(super) fn service() -> (LspService<Backend>, ClientSocket) {
         .custom_method("torchmedic/notebook", Backend::notebook)
         .custom_method("torchmedic/explain", Backend::explain)
         .custom_method("torchmedic/search", Backend::search)
+        .custom_method("torchmedic/doctor", Backend::doctor)
         .custom_method("torchmedic/status", Backend::status)
         .custom_method("window/workDoneProgress/cancel", Backend::cancel_progress)
         .custom_method("$/setTrace", Backend::set_trace)
@@ -227,6 +230,11 @@ impl Backend {
     async fn search(&self, Search { query }: Search) -> Result<Value> {
         let snapshot = self.worker().snapshot().await?;
         blocking(move || lookup::search(&query, &snapshot.engine)).await
+    }
+
+    async fn doctor(&self, params: Doctor) -> Result<Value> {
+        let snapshot = self.worker().snapshot().await?;
+        blocking(move || lookup::doctor(params, &snapshot.engine)).await?
     }
 
     async fn status(&self) -> Result<Value> {

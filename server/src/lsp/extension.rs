@@ -57,6 +57,12 @@ pub(super) struct Explain {
 }
 
 #[derive(Deserialize)]
+pub(super) struct Doctor {
+    pub(super) environment: Option<PathBuf>,
+    pub(super) project: Option<PathBuf>,
+}
+
+#[derive(Deserialize)]
 pub(super) struct Search {
     pub(super) query: String,
 }

@@ -1,11 +1,11 @@
-//! Answers `torchmedic/explain` and `torchmedic/search`.
+//! Answers `torchmedic/explain`, `torchmedic/search` and `torchmedic/doctor`.
 
 use serde_json::{Value, json};
 use tower_lsp::jsonrpc::{Error, Result};
 
-use super::extension::Explain;
+use super::extension::{Doctor, Explain};
 use super::to_proto::{self, Translator};
-use crate::render;
+use crate::render::{self, examination};
 use crate::workspace::{Annotation, Diagnostic, Engine};
 
 const CARDS_SHOWN: usize = 5;
@@ -33,6 +33,15 @@ pub(super) fn search(query: &str, engine: &Engine) -> Value {
     let cards = cards.into_iter().map(|card| json!({ "id": card.id, "title": card.title }));
     let threads = threads.iter().map(|thread| thread.to_json());
     json!({ "cards": cards.collect::<Value>(), "threads": threads.collect::<Value>() })
+}
+
+pub(super) fn doctor(Doctor { environment, project }: Doctor, engine: &Engine) -> Result<Value> {
+    let project = project.or_else(|| std::env::current_dir().ok());
+    let examined = engine.examine(environment.as_deref(), project.as_deref());
+    let examined = examined.map_err(|error| Error::invalid_params(format!("{error:#}")))?;
+    let mut answer = json!(examination::Report::new(&examined));
+    answer["markdown"] = examination::markdown(&examined).into();
+    Ok(answer)
 }
 
 /// Those of the worst severity, and the message of the first.

@@ -2,6 +2,7 @@
 
 mod advice;
 pub(crate) mod editor;
+pub(crate) mod examination;
 mod finding;
 mod links;
 mod snippet;

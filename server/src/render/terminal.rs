@@ -8,10 +8,11 @@ use anstyle::{AnsiColor, Style};
 
 use super::advice::advice;
 use super::counted;
+use super::examination::summary;
 use super::snippet::snippet;
 use crate::base::markdown::{self, clipped, printable};
 use crate::cards::Severity;
-use crate::workspace::{Diagnostic, Site, State, file_name};
+use crate::workspace::{Diagnostic, Examination, Site, State, file_name};
 
 pub(crate) const BOLD: Style = Style::new().bold();
 pub(crate) const DIM: Style = Style::new().dimmed();
@@ -69,6 +70,18 @@ impl Terminal {
         }
         let hint = if explained.len() < diagnostics.len() { EXPLAIN_HINT } else { "" };
         parts.push(format!("{}.{hint}", tally(diagnostics.iter())));
+        parts.join("\n")
+    }
+
+    /// The summary, then every card, since each has a command of its own.
+    pub(crate) fn describe_examination(&self, examination: &Examination) -> String {
+        let diagnostics = &examination.diagnosis.diagnostics;
+        let mut parts = vec![format!("{}\n", summary(&examination.facts))];
+        parts.extend(diagnostics.iter().map(|diagnostic| self.describe(diagnostic)));
+        parts.push(match diagnostics[..] {
+            [] => "Nothing found.".to_owned(),
+            _ => format!("{}.", tally(diagnostics.iter())),
+        });
         parts.join("\n")
     }
 

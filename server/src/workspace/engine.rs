@@ -1,5 +1,6 @@
 //! The cards, settings and threads in force, and the one way from logs to diagnostics.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -7,6 +8,7 @@ use std::time::{Duration, SystemTime};
 use dashmap::DashMap;
 
 use super::diagnostic::{Diagnosis, Diagnostic, Explanation, FileKey, MatchKind, Place, Related, State};
+use super::environment::Machine;
 use super::locate::{LocatedTraceback, Locator};
 use super::sources::Sources;
 use super::uses_pytorch::uses_pytorch;
@@ -29,6 +31,7 @@ pub(crate) struct Engine {
     pub(crate) settings: Settings,
     pub(crate) deck: Arc<Deck>,
     pub(crate) forum: Forum,
+    pub(super) machine: Arc<Machine>,
     /// Settings and cards that could not be used, one line each.
     pub(crate) problems: Vec<String>,
     /// By message and cited threads, since the server diagnoses again at each keystroke.
@@ -49,6 +52,8 @@ pub(crate) struct RunContext {
     pub(crate) folder: Option<PathBuf>,
     /// The notebook cell that ran.
     pub(crate) cell: Option<FileKey>,
+    /// The program that `run` started.
+    pub(crate) program: Option<OsString>,
     /// When it last printed.
     pub(crate) written: SystemTime,
 }
@@ -56,7 +61,7 @@ pub(crate) struct RunContext {
 impl RunContext {
     /// For output that arrives as it is printed.
     pub(crate) fn live(folder: Option<PathBuf>) -> Self {
-        Self { folder, cell: None, written: SystemTime::now() }
+        Self { folder, cell: None, program: None, written: SystemTime::now() }
     }
 
     pub(crate) fn of_log(path: &Path) -> Self {
@@ -66,7 +71,7 @@ impl RunContext {
     pub(super) fn of_log_at(path: &Path, written: SystemTime) -> Self {
         let absolute = std::path::absolute(path).ok().map(|path| files::normalised(&path));
         let folder = absolute.as_deref().and_then(Path::parent).map(Path::to_owned);
-        Self { folder, cell: None, written }
+        Self { folder, cell: None, program: None, written }
     }
 }
 
@@ -84,7 +89,7 @@ impl Engine {
             }
         }
         let forum = Forum::open(&settings::data_folder());
-        Self { settings, deck, forum, problems, known_threads: DashMap::new() }
+        Self { settings, deck, forum, machine: Arc::default(), problems, known_threads: DashMap::new() }
     }
 
     pub(crate) fn reader(&self) -> Reader {
@@ -168,6 +173,7 @@ impl Engine {
     /// Adds to a failure what this machine knows of it; `None` if its card is muted.
     fn diagnostic(&self, failure: &Failure, logs: &[NamedLog], sources: &Sources) -> Option<Diagnostic> {
         let run = logs[failure.log].run;
+        let failure = &self.machine.informed(failure, &logs[failure.log], &self.deck);
         let locator = Locator { sources, path_map: &self.settings.path_map, run };
         let on_this_machine = locator.locate_traceback(failure);
         let mut failure = failure.clone();

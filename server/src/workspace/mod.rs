@@ -6,7 +6,9 @@
 mod card_check;
 mod diagnostic;
 mod disk_logs;
+mod doctor;
 mod engine;
+mod environment;
 mod follow;
 mod live;
 mod locate;
@@ -19,6 +21,7 @@ mod uses_pytorch;
 pub(crate) use diagnostic::{
     Diagnosis, Diagnostic, Explanation, FileKey, Fix, MatchKind, Place, Site, State, file_name,
 };
+pub(crate) use doctor::Examination;
 pub(crate) use engine::{Engine, NamedLog, RunContext};
 pub(crate) use follow::{Followed, follow};
 pub(crate) use live::{

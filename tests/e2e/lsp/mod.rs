@@ -4,6 +4,7 @@ mod answers;
 mod capabilities;
 pub mod client;
 mod disk;
+mod doctor;
 mod edits;
 mod faults;
 mod logs;

@@ -24,6 +24,8 @@ pub(crate) enum Found {
     OnDisk(Box<Update>),
     /// The stored threads have changed, whichever process changed them, and number this many.
     Threads(u32),
+    /// `nvidia-smi` has answered.
+    Gpus,
 }
 
 pub(super) struct DiskWatcher {

@@ -102,6 +102,7 @@ impl Workspace {
             }
             Change::Found(Found::OnDisk(update)) => self.take_from_disk(*update),
             Change::Found(Found::Threads(count)) => self.take_threads(count),
+            Change::Found(Found::Gpus) => self.diagnose_all_again(),
             Change::Notice(notice) => self.notices.add(notice),
         }
     }

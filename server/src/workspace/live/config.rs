@@ -41,6 +41,9 @@ impl Config {
         let scope = Scope::new(&followed, &loaded.settings, &mut loaded.problems);
         let mut engine = Engine::new(loaded);
         engine.settings.mute.extend(dismissals.muted(&roots).cloned());
+        if let Some(before) = before {
+            engine.machine = before.engine.machine.clone();
+        }
         // With the same deck, no log has to be read again.
         if let Some(before) = before.filter(|before| before.card_files == card_files) {
             engine.deck = before.engine.deck.clone();

@@ -43,7 +43,7 @@ use crate::base::text::LineEnds;
 use crate::host::settings::data_folder;
 use crate::triage::Attempt;
 use alerts::Alerts;
-use background::DiskWatcher;
+use background::{DiskWatcher, Found};
 use buffer::Buffer;
 use config::Config;
 use dismissals::Dismissals;
@@ -89,12 +89,14 @@ struct DiagnosedLog {
 
 impl Workspace {
     /// Threads of its own look at the disk, and hand what they find to `post`, for [`Self::apply`].
-    pub(crate) fn new(setup: Setup, post: impl Fn(Change) + Clone + Send + 'static) -> Self {
+    pub(crate) fn new(setup: Setup, post: impl Fn(Change) + Clone + Send + Sync + 'static) -> Self {
         let mut notices = Notices::default();
         let dismissals = Dismissals::open(&data_folder(), &mut notices);
         let config = Config::load(setup.roots, setup.settings, &dismissals, None);
         notices.set_problems(&config.engine.problems);
         background::watch_store(post.clone());
+        let post_gpus = post.clone();
+        config.engine.machine.never_wait(move || post_gpus(Change::Found(Found::Gpus)));
         let mut sources = Sources::default();
         sources.roots = config.roots.clone();
         Self {
