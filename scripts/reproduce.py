@@ -4,10 +4,12 @@ reproduce.py BINARY [--show] [--edited] [CARD_ID...]
 """
 
 import argparse
+import ast
 import contextlib
 import importlib
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -15,7 +17,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 CORPUS = Path(__file__).resolve().parent.parent / "corpus"
 REPRODUCTIONS = CORPUS / "reproductions"
@@ -23,6 +25,7 @@ TIMEOUT_SECONDS = 300
 # Importing these takes longer than most reproductions do, so it is done once, before forking.
 TORCH_MODULES = ["torch", "torch._dynamo"]
 LIBRARY_MODULES = ["_transformers", "_lightning", "_diffusers", "_hydra", "peft", "trl.trainer.sft_trainer"]
+LIBRARY_AREAS = ["libraries", "training"]
 
 
 class Scanner(NamedTuple):
@@ -65,8 +68,8 @@ def run(module: str, function: str) -> tuple[bool, bytes]:
         return ended == (child, 0), log.read_bytes()
 
 
-def selected_cards(scanner: Scanner, log: bytes) -> list[str]:
-    """The cards that the log selects, most severe first."""
+def findings_of(scanner: Scanner, log: bytes) -> list[dict[str, Any]]:
+    """Most severe first."""
     with tempfile.TemporaryDirectory() as home:
         Path(home, "torchmedic.toml").write_text(f"card_folders = {json.dumps(scanner.card_folders)}")
         scan = subprocess.run(
@@ -77,7 +80,10 @@ def selected_cards(scanner: Scanner, log: bytes) -> list[str]:
             env={**os.environ, "TORCHMEDIC_HOME": home},
             check=False,
         )
-    findings = sorted(json.loads(scan.stdout)["findings"], key=lambda finding: finding["severity"] != "error")
+    return sorted(json.loads(scan.stdout)["findings"], key=lambda finding: finding["severity"] != "error")
+
+
+def selected_cards(findings: list[dict[str, Any]]) -> list[str]:
     if sum(finding["severity"] == "error" for finding in findings) > 1:
         return ["several errors", *(str(finding["card"]) for finding in findings)]
     return [finding["card"] if finding["match"] == "exact" else "no card" for finding in findings]
@@ -86,16 +92,30 @@ def selected_cards(scanner: Scanner, log: bytes) -> list[str]:
 def check(scanner: Scanner, card: str) -> tuple[list[str], str]:
     """What is wrong with a card's reproduction, and all that it printed."""
     module = card.replace("-", "_")
-    _, failure = run(module, "fails")
-    succeeded, success = run(module, "fixed")
+    source = (REPRODUCTIONS / f"{module}.py").read_text(encoding="utf-8")
+    expected_advice = advice_expected_by(source)
     problems = []
-    if (cards := selected_cards(scanner, failure))[:1] != [card]:
-        problems.append(f"fails() selects {cards}")
-    if not succeeded:
-        problems.append("fixed() did not succeed")
-    if cards := selected_cards(scanner, success):
-        problems.append(f"fixed() selects {cards}")
-    return problems, (failure + success).decode(errors="replace")
+    output = b""
+    for form in re.findall(r"^def fails(\w*)\(", source, re.MULTILINE):
+        _, failure = run(module, f"fails{form}")
+        succeeded, success = run(module, f"fixed{form}")
+        output += failure + success
+        findings = findings_of(scanner, failure)
+        if (cards := selected_cards(findings))[:1] != [card]:
+            problems.append(f"fails{form}() selects {cards}")
+        elif expected_advice.get(f"fails{form}", "") not in findings[0]["advice"]:
+            problems.append(f"fails{form}() gets this advice: {findings[0]['advice']}")
+        if not succeeded:
+            problems.append(f"fixed{form}() did not succeed")
+        if cards := selected_cards(findings_of(scanner, success)):
+            problems.append(f"fixed{form}() selects {cards}")
+    return problems, output.decode(errors="replace")
+
+
+def advice_expected_by(source: str) -> dict[str, str]:
+    """A reproduction's `ADVICE`. It is not imported here, since that could change the ones after it."""
+    table = re.search(r"^ADVICE = (\{.*?\})$", source, re.MULTILINE | re.DOTALL)
+    return ast.literal_eval(table[1]) if table else {}
 
 
 def count_failures(scanner: Scanner, cards: list[str], modules: list[str], *, show: bool) -> int:
@@ -124,7 +144,8 @@ def main() -> int:
     arguments = parser.parse_intermixed_args()
 
     cards = arguments.cards or sorted(path.stem.replace("_", "-") for path in REPRODUCTIONS.glob("[!_]*.py"))
-    library_cards = [card for card in cards if (CORPUS / f"cards/libraries/{card}.md").exists()]
+    need_libraries = {path.stem for area in LIBRARY_AREAS for path in (CORPUS / "cards" / area).iterdir()}
+    library_cards = [card for card in cards if card in need_libraries]
     torch_cards = [card for card in cards if card not in library_cards]
 
     scanner = Scanner(arguments.binary.resolve(), [str(CORPUS / "cards")] if arguments.edited else [])
