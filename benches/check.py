@@ -1,4 +1,4 @@
-"""Times `torchmedic check` on a 2,000-line training script.
+"""Times `torchmedic check` on a 2,000-line training script, and the server on an edit in a large project.
 
 Usage: check.py BINARY [FOLDER...]
 
@@ -14,10 +14,21 @@ import tempfile
 import time
 from pathlib import Path
 
+from server import Bench, spread, timed
+
 LINES = 2000
 COPIES = 20
 RUNS = 15
-TARGET_MS = 20
+FILE_TARGET_MS = 10
+PROJECT_FILES = 1000
+EDIT_TARGET_MS = 50
+
+SHARED_MODEL = """from torch import nn
+
+class Shared(nn.Module):
+    def forward(self, x):
+        return x.softmax(1)
+"""
 
 HEADER = """import time
 
@@ -84,15 +95,15 @@ def script() -> tuple[str, int]:
     return text + "print(device)\n" * (LINES - text.count("\n")), count
 
 
-def median_ms(binary: Path, folder: str, files: list[Path], expected: int | None) -> float:
-    command = [str(binary), "check", "--format", "json", *map(str, files)]
+def median_ms(binary: Path, folder: Path, expected: int | None) -> float:
+    command = [str(binary), "check", "--format", "json"]
     times = []
     for _ in range(RUNS):
         start = time.perf_counter()
         output = subprocess.check_output(command, cwd=folder)
         times.append((time.perf_counter() - start) * 1000)
-        if expected is not None and len(json.loads(output)["findings"]) != expected * len(files):
-            sys.exit(f"expected {expected} findings in {files[0]}")
+        if expected is not None and len(json.loads(output)["findings"]) != expected:
+            sys.exit(f"expected {expected} findings in {folder}")
     return statistics.median(times)
 
 
@@ -101,28 +112,71 @@ def is_comparable(file: Path) -> bool:
     return abs(source.count(b"\n") - LINES) <= LINES / 20 and b"import torch" in source
 
 
+def per_file_ms(binary: Path, folder: Path, source: bytes, expected: int | None) -> tuple[float, float]:
+    """The time of a whole run on one file, and what each further file like it adds."""
+    one, many = Path(tempfile.mkdtemp(dir=folder)), Path(tempfile.mkdtemp(dir=folder))
+    (one / "train.py").write_bytes(source)
+    for number in range(COPIES + 1):
+        (many / f"train{number}.py").write_bytes(source)
+    whole = median_ms(binary, one, expected)
+    return whole, (median_ms(binary, many, expected and expected * (COPIES + 1)) - whole) / COPIES
+
+
+def write_project(folder: Path) -> str:
+    """A model that every other file imports and trains. Gives the text of the last of those."""
+    (folder / "pyproject.toml").touch()
+    (folder / "shared.py").write_text(SHARED_MODEL)
+    text = ""
+    for number in range(1, PROJECT_FILES):
+        neighbour = f"from group{(number - 1) // 50}.run{number - 1} import train0 as earlier\n"
+        experiments = "".join(EXPERIMENT.format(n=n) for n in range(4)).replace("+= loss", "+= loss.item()")
+        text = (
+            "from shared import Shared\n" + neighbour + HEADER + experiments.replace("Net0(64", "Shared(64")
+        )
+        path = folder / f"group{number // 50}" / f"run{number}.py"
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(text + "earlier(data, 1)\n")
+    return text
+
+
+def edits_in_project(binary: Path, folder: Path) -> list[float]:
+    """The times from an edit of the model to the diagnostics of an open file that trains it."""
+    last = PROJECT_FILES - 1
+    name, text = f"group{last // 50}/run{last}.py", write_project(folder)
+    times: list[float] = []
+    with Bench(binary, folder / "data", folder).editor() as editor:
+        editor.open(name, text)
+        editor.diagnostics(name, 0)
+        editor.open("shared.py", SHARED_MODEL)
+        for version in range(1, 2 * RUNS + 1):
+            has_mistake = version % 2 == 0
+            new = SHARED_MODEL if has_mistake else SHARED_MODEL.replace(".softmax(1)", "")
+            document = {"uri": editor.uri("shared.py"), "version": version}
+            with timed(times):
+                editor.send(
+                    "textDocument/didChange", {"textDocument": document, "contentChanges": [{"text": new}]}
+                )
+                editor.diagnostics(name, 0, present=has_mistake)
+    return times
+
+
 def main() -> None:
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     binary, *libraries = (Path(argument).resolve() for argument in sys.argv[1:])
     source, mistakes = script()
     real_files = [file for library in libraries for file in library.rglob("*.py") if is_comparable(file)]
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "train.py").write_text(source)
-        Path(folder, "other.py").write_text(source.replace("torch", "other"))
-
-        def per_file(file: Path, expected: int | None) -> tuple[float, float]:
-            """The time of a whole run on one file, and what each further file adds."""
-            one = median_ms(binary, folder, [file], expected)
-            many = median_ms(binary, folder, [file] * (COPIES + 1), expected)
-            return one, (many - one) / COPIES
-
-        whole, each = per_file(Path("train.py"), mistakes)
-        _, without_torch = per_file(Path("other.py"), 0)
-        times = [per_file(file, None)[1] for file in real_files]
-    print(f"{LINES} dense lines, {mistakes} findings: {each:.1f} ms (target: under {TARGET_MS})")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch).resolve()
+        whole, each = per_file_ms(binary, folder, source.encode(), mistakes)
+        without_torch = source.replace("torch", "other").replace("backward", "other")
+        _, skipped = per_file_ms(binary, folder, without_torch.encode(), 0)
+        times = [per_file_ms(binary, folder, file.read_bytes(), None)[1] for file in real_files]
+        edits = edits_in_project(binary, Path(tempfile.mkdtemp(dir=folder)))
+    print(f"{LINES} dense lines, {mistakes} findings: {each:.1f} ms (target: under {FILE_TARGET_MS})")
     print(f"the same, with the process's start-up: {whole:.1f} ms")
-    print(f"{LINES} lines that do not use torch: {without_torch:.2f} ms")
+    print(f"{LINES} lines that do not use torch: {skipped:.2f} ms")
+    print(f"an edit in a project of {PROJECT_FILES} files: {spread(edits)} (target: under {EDIT_TARGET_MS})")
     if times:
         print(f"{len(times)} real files: median {statistics.median(times):.1f}, worst {max(times):.1f} ms")
 

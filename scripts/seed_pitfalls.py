@@ -36,10 +36,12 @@ class Script:
         self.parents = {child: node for node in ast.walk(self.tree) for child in ast.iter_child_nodes(node)}
         kinds = (ast.Call, ast.Expr, ast.Assign, ast.AugAssign, ast.Return)
         self.code: dict[ast.AST, str] = {n: ast.unparse(n) for n in self.parents if isinstance(n, kinds)}
+        self.answers: dict[str, bool] = {}
 
     def find(self, kind: type[T], pattern: str, within: ast.AST | None = None) -> list[T]:
         nodes = ast.walk(within) if within else self.code
-        return [n for n in nodes if isinstance(n, kind) and re.fullmatch(pattern, self.code[n], re.DOTALL)]
+        matches = re.compile(pattern, re.DOTALL).fullmatch
+        return [n for n in nodes if isinstance(n, kind) and matches(self.code[n])]
 
     def around(self, node: ast.AST, kinds: type | tuple[type, ...]) -> ast.AST | None:
         while node in self.parents:
@@ -52,7 +54,9 @@ class Script:
         return self.around(node, ast.FunctionDef) or self.tree
 
     def has(self, pattern: str) -> bool:
-        return bool(self.find(ast.Call, pattern))
+        if pattern not in self.answers:
+            self.answers[pattern] = bool(self.find(ast.Call, pattern))
+        return self.answers[pattern]
 
     def edited(self, edits: Edits) -> str:
         """The script with each node's text replaced. A line break in a replacement keeps the indent."""

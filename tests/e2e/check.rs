@@ -1,6 +1,7 @@
 //! `torchmedic check`
 
 use std::fs;
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 
@@ -181,9 +182,105 @@ fn names_what_it_could_not_check() {
         (&["weights.py"], 2, "cannot read weights.py: it holds NUL bytes"),
         (&["cut.ipynb"], 2, "cannot read the notebook cut.ipynb"),
         (&["--fix", "-"], 2, "--fix cannot change standard input"),
+        (&["--diff", "-"], 2, "--diff cannot change standard input"),
     ] {
         let outcome = check(&sandbox, arguments);
         assert_eq!(outcome.code, Some(code), "{arguments:?}");
         assert!(outcome.stderr.contains(complaint), "{}", outcome.stderr);
     }
+}
+
+#[test]
+fn a_diff_shows_the_fixes_and_changes_nothing() {
+    let sandbox = Sandbox::new();
+    let path = sandbox.write("train.py", BROKEN);
+    let outcome = sandbox.run(&["check", "--diff", "train.py"]);
+    let changes: Vec<_> = outcome.stdout.lines().filter(|line| line.starts_with(['+', '-'])).collect();
+    let expected =
+        "--- train.py|+++ train.py|+    optimizer.zero_grad()|-    total += loss|+    total += loss.detach()";
+    assert_eq!((changes.join("|").as_str(), outcome.code), (expected, Some(0)));
+    assert_eq!(check(&sandbox, &["--diff", "train.py"]).json()["diffs"][0]["diff"], outcome.stdout);
+    assert_eq!(fs::read_to_string(path).unwrap(), BROKEN);
+}
+
+#[test]
+fn ignored_files_and_copies_are_fixed_only_when_named() {
+    let sandbox = Sandbox::new();
+    let copies = ["wandb/run-1/files/code/train.py", "env/src/train.py", "outputs/train.py"];
+    sandbox.write("env/pyvenv.cfg", "");
+    sandbox.write(".gitignore", "outputs/\n");
+    let paths = copies.map(|name| sandbox.write(name, BROKEN));
+    check(&sandbox, &["--fix"]);
+    assert_eq!(paths.each_ref().map(|path| fs::read_to_string(path).unwrap()), [BROKEN; 3]);
+    check(&sandbox, &["--fix", copies[0], "env/src", copies[2]]);
+    assert_eq!(paths.map(|path| fs::read_to_string(path).unwrap()), [FIXED; 3]);
+}
+
+#[test]
+fn a_file_is_checked_with_its_project_and_only_named_files_are_fixed() {
+    let engine = "def train(net, optimizer):\n    for x in loader:\n        optimizer.zero_grad()\n        \
+                  net(x).backward()\n        optimizer.step()\n";
+    let main = "import torch\nfrom lib.engine import train\nmodel = torch.nn.Linear(2, 2)\n\
+                for epoch in range(9):\n    train(model, optimizer)\n    model.eval()\n";
+    let sandbox = Sandbox::new();
+    sandbox.write("pyproject.toml", "");
+    sandbox.write("scripts/main.py", main);
+    let path = sandbox.write("lib/engine.py", engine);
+
+    let outcome = check(&sandbox, &["--fix", "scripts/main.py"]);
+    assert_eq!(findings(&outcome), ["scripts/main.py:6 eval-mode-never-undone"]);
+    let other_end = &outcome.json()["findings"][0]["related"][0];
+    assert_eq!(
+        (other_end["path"].as_str().unwrap().replace('\\', "/"), &other_end["line"]),
+        ("lib/engine.py".into(), &json!(4))
+    );
+    assert_eq!(fs::read_to_string(&path).unwrap(), engine);
+
+    assert!(findings(&check(&sandbox, &["--fix"])).is_empty());
+    assert_eq!(fs::read_to_string(&path).unwrap(), engine.replace("    for x", "    net.train()\n    for x"));
+}
+
+#[test]
+fn a_doubtful_fix_is_not_applied() {
+    let source = "import torch\np = z.softmax(1)\ntorch.nn.functional.cross_entropy(p, y)\nprint(p)\n";
+    let sandbox = Sandbox::new();
+    let path = sandbox.write("train.py", source);
+    assert!(!sandbox.run(&["check"]).stdout.contains("`--fix` can"));
+    assert_eq!(
+        findings(&check(&sandbox, &["--fix", "train.py"])),
+        ["train.py:3 softmax-before-cross-entropy"]
+    );
+    assert_eq!(fs::read_to_string(path).unwrap(), source);
+}
+
+#[test]
+fn a_closed_pipe_does_not_change_the_exit_code() {
+    let sandbox = Sandbox::new();
+    sandbox.write("train.py", BROKEN);
+    sandbox.write("torchmedic.toml", "severity.missing-zero-grad = 'error'");
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let status = sandbox.command(&["check"]).stdout(writer).stderr(Stdio::null()).status().unwrap();
+    assert_eq!(status.code(), Some(1));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_fix_keeps_the_access_control_list() {
+    use rustix::fs::{XattrFlags, getxattr, setxattr};
+    const NAME: &str = "system.posix_acl_access";
+    // The format's version, then for the owner, user 4321, the group, the mask and others: tag, rights, id.
+    let mut list = 2_u32.to_le_bytes().to_vec();
+    for (tag, rights, id) in
+        [(1_u16, 6_u16, u32::MAX), (2, 6, 4321), (4, 0, u32::MAX), (16, 6, u32::MAX), (32, 0, u32::MAX)]
+    {
+        list.extend(tag.to_le_bytes().into_iter().chain(rights.to_le_bytes()).chain(id.to_le_bytes()));
+    }
+    let sandbox = Sandbox::new();
+    let path = sandbox.write("train.py", BROKEN);
+    setxattr(&path, NAME, &list, XattrFlags::empty()).expect("the temporary folder supports access lists");
+    check(&sandbox, &["--fix", "train.py"]);
+    let mut kept = [0; 256];
+    let length = getxattr(&path, NAME, &mut kept[..]).unwrap();
+    assert_eq!((fs::read_to_string(path).unwrap().as_str(), &kept[..length]), (FIXED, &list[..]));
 }

@@ -48,6 +48,7 @@ impl TextFile {
         copy.write_all(&self.encode(text))?;
         keep_owner(copy.as_file(), &metadata).context("its owner cannot be kept")?;
         copy.as_file().set_permissions(metadata.permissions())?;
+        keep_attributes(copy.as_file(), &File::open(&path)?).context("its access list cannot be kept")?;
         copy.as_file().sync_all()?;
         ensure!(fs::read(&path)? == self.bytes, "it changed while it was being checked");
         copy.persist(&path).map_err(|failure| failure.error)?;
@@ -82,6 +83,44 @@ fn keep_owner(copy: &File, original: &fs::Metadata) -> std::io::Result<()> {
         return Ok(());
     }
     fchown(copy, Some(original.uid()), Some(original.gid()))
+}
+
+/// Extended attributes, among which Linux keeps a file's access control list.
+#[cfg(target_os = "linux")]
+fn keep_attributes(copy: &File, original: &File) -> std::io::Result<()> {
+    use rustix::fs::{XattrFlags, fremovexattr, fsetxattr};
+    let wanted = attributes(original)?;
+    let present = attributes(copy)?;
+    // The copy may have inherited its folder's default list.
+    for name in present.keys().filter(|name| !wanted.contains_key(*name)) {
+        fremovexattr(copy, name.as_slice())?;
+    }
+    for (name, value) in wanted.iter().filter(|(name, value)| present.get(*name) != Some(value)) {
+        fsetxattr(copy, name.as_slice(), value, XattrFlags::empty())?;
+    }
+    Ok(())
+}
+
+#[cfg(target_os = "linux")]
+fn attributes(file: &File) -> std::io::Result<std::collections::BTreeMap<Vec<u8>, Vec<u8>>> {
+    /// The kernel's limit for the list of names, and for a value.
+    const MAX_BYTES: usize = 64 << 10;
+    let mut names = vec![0; MAX_BYTES];
+    let length = match rustix::fs::flistxattr(file, &mut names[..]) {
+        Err(rustix::io::Errno::NOTSUP) => 0,
+        listed => listed?,
+    };
+    let read = |name: &[u8]| {
+        let mut value = vec![0; MAX_BYTES];
+        let length = rustix::fs::fgetxattr(file, name, &mut value[..])?;
+        Ok((name.to_vec(), value[..length].to_vec()))
+    };
+    names[..length].split(|byte| *byte == 0).filter(|name| !name.is_empty()).map(read).collect()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn keep_attributes(_copy: &File, _original: &File) -> std::io::Result<()> {
+    Ok(())
 }
 
 #[cfg(not(unix))]

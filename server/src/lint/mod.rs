@@ -1,101 +1,103 @@
-//! Python source to pitfalls, each tied to a card.
+//! A Python program to its pitfalls.
 //!
-//! `syntax` parses, `bindings` and `program` say what names mean, `flow` says what runs before what,
-//! `torch` knows PyTorch's vocabulary, and each file of `rules` looks for one kind of mistake.
-//! Where the code leaves room for doubt, a rule stays silent.
+//! A *pitfall* is a mistake that raises no error, and each kind has a card. A *rule* is the code that looks for
+//! one kind, or a few that are alike; each is a file of `rules`. To *check* a file is to run every rule on it.
+//! `torch`, `models` and `output` know PyTorch's vocabulary. Where the code leaves room for doubt, a rule stays silent.
 
-mod bindings;
-mod edit;
-mod flow;
-mod ipython;
-mod program;
+#[cfg(test)]
+mod across_files;
+mod models;
+mod output;
 mod rules;
 mod silence;
-mod syntax;
 #[cfg(test)]
 mod tests;
 mod torch;
-mod unfinished;
 
-use std::ops::Range;
-
-pub(crate) use edit::apply;
-pub(crate) use ipython::is_python_cell;
-use program::Program;
 use silence::Silence;
-use syntax::{Node, Tree};
 
-/// A mistake in the source.
+use crate::python::edit::{Edit, Fix, Safety};
+use crate::python::program::Program;
+use crate::python::syntax::{Node, Place};
+
+/// A file that imports one of these is PyTorch code.
+const PACKAGES: &[&str] = &["torch", "accelerate", "lightning", "pytorch_lightning"];
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Pitfall {
     pub card: &'static str,
-    /// In bytes.
-    pub range: Range<usize>,
+    pub place: Place,
     /// One line.
     pub message: String,
+    /// The other ends of the mistake, which may be in other files, each with a line that says what it is.
+    pub related: Vec<(Place, String)>,
     pub fix: Option<Fix>,
 }
 
-/// Edits that remove a pitfall. They are in source order, and do not overlap.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Fix {
-    pub title: String,
-    pub edits: Vec<Edit>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Edit {
-    /// In bytes.
-    pub range: Range<usize>,
-    pub text: String,
-}
-
-#[derive(Default)]
-pub(crate) struct Report {
-    pub pitfalls: Vec<Pitfall>,
-    /// The byte at which the code first fails to parse. The top-level statement around it is not checked.
-    pub first_unfinished: Option<usize>,
-}
-
-/// The pitfalls of a Python file, or of a notebook's cells joined by line breaks, in source order.
-pub(crate) fn check(source: &str) -> Vec<Pitfall> {
-    report(source).pitfalls
-}
-
-pub(crate) fn report(source: &str) -> Report {
-    // Nothing can be imported from torch without naming it, so other files are never parsed.
-    if memchr::memmem::find(source.as_bytes(), b"torch").is_none() {
-        return Report::default();
+/// The pitfalls of the program's file, in source order.
+pub(crate) fn check(program: &Program) -> Vec<Pitfall> {
+    if !applies_to(program) {
+        return Vec::new();
     }
-    let Some(tree) = Tree::parse(source) else { return Report::default() };
-    let program = Program::new(&tree);
-    if !program.imports("torch") {
-        return Report::default();
-    }
-    let silence = Silence::read(&tree);
-    let mut pitfalls: Vec<_> = rules::ALL.iter().flat_map(|rule| rule(&program)).collect();
-    pitfalls.retain(|pitfall| !program.unfinished.covers(pitfall.range.start) && !silence.covers(pitfall));
-    pitfalls.sort_by_key(|pitfall| (pitfall.range.start, pitfall.card));
-    pitfalls.dedup_by_key(|pitfall| (pitfall.range.start, pitfall.card));
-    Report { pitfalls, first_unfinished: program.unfinished.first }
+    let file = program.file();
+    let silence = Silence::read(program.project.tree(file));
+    let mut pitfalls: Vec<_> = rules::ALL.iter().flat_map(|rule| rule(program)).collect();
+    pitfalls.retain(|pitfall| {
+        let is_here = pitfall.place.file == file;
+        is_here && !program.is_unfinished(file, pitfall.place.range.start) && !silence.covers(pitfall)
+    });
+    pitfalls.sort_by_key(|pitfall| (pitfall.place.range.start, pitfall.card));
+    pitfalls.dedup_by_key(|pitfall| (pitfall.place.range.start, pitfall.card));
+    pitfalls
 }
 
-/// The byte range of each comment, from its `#` to the end of its line.
-pub(crate) fn comments(source: &str) -> Vec<Range<usize>> {
-    Tree::parse(source).map(|tree| tree.comments).unwrap_or_default()
+/// Other files are not even parsed.
+pub(crate) fn may_use_pytorch(source: &str) -> bool {
+    let words = PACKAGES.iter().chain(&[".backward("]);
+    words.into_iter().any(|word| memchr::memmem::find(source.as_bytes(), word.as_bytes()).is_some())
+}
+
+/// Whether the file is PyTorch code. A training loop that is handed everything needs no import of its own.
+pub(crate) fn applies_to(program: &Program) -> bool {
+    let (project, file) = (program.project, program.file());
+    if !may_use_pytorch(project.source(file)) {
+        return false;
+    }
+    if PACKAGES.iter().any(|package| program.imports(package)) {
+        return true;
+    }
+    let mut neighbours = project.imported_by(file);
+    neighbours.extend(program.importers(file));
+    project.source(file).contains(".backward(")
+        && neighbours.into_iter().any(|other| project.source(other).contains("import torch"))
 }
 
 impl Pitfall {
     fn new(card: &'static str, node: Node, message: impl AsRef<str>) -> Self {
-        Self { card, range: node.range(), message: one_line(message.as_ref()), fix: None }
+        Self {
+            card,
+            place: node.place(),
+            message: one_line(message.as_ref()),
+            related: Vec::new(),
+            fix: None,
+        }
     }
 
-    /// Adds the fix, unless there is no safe way to make it.
-    fn with_fix(mut self, title: impl AsRef<str>, edits: Option<Vec<Edit>>) -> Self {
-        self.fix = edits.map(|mut edits| {
-            edits.sort_by_key(|edit| edit.range.start);
-            Fix { title: one_line(title.as_ref()), edits }
-        });
+    /// Points to the other end of the mistake, unless that is within this one.
+    fn with_related(mut self, node: Node, message: impl AsRef<str>) -> Self {
+        if node.file() != self.place.file || !self.place.range.contains(&node.start()) {
+            self.related.push((node.place(), one_line(message.as_ref())));
+        }
+        self
+    }
+
+    /// Adds a safe fix, if there is a way to make it.
+    fn with_fix(self, title: impl AsRef<str>, edits: Option<Vec<Edit>>) -> Self {
+        self.with_rated_fix(title, edits, Safety::Safe)
+    }
+
+    fn with_rated_fix(mut self, title: impl AsRef<str>, edits: Option<Vec<Edit>>, safety: Safety) -> Self {
+        self.fix = edits.and_then(|edits| Fix::new(title.as_ref(), edits, safety));
         self
     }
 }

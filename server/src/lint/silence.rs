@@ -1,26 +1,27 @@
-//! The comments that switch checks off: `# torchmedic: ignore[id, ...]` and `ignore-file[id, ...]`.
+//! The comments that switch rules off: `# torchmedic: ignore[id, ...]` and `ignore-file[id, ...]`.
 
 use std::ops::Range;
 
-use super::syntax::{Kind, Node, Tree};
-use super::{Pitfall, edit};
+use super::Pitfall;
+use crate::python::edit;
+use crate::python::syntax::{Kind, Node, Tree};
 
 pub(super) struct Silence<'a>(Vec<Directive<'a>>);
 
 struct Directive<'a> {
     range: Range<usize>,
-    /// The text between the brackets. Without it, every check is off.
+    /// The text between the brackets. Without it, every rule is off.
     cards: Option<&'a str>,
 }
 
 impl<'a> Silence<'a> {
-    pub fn read(tree: &'a Tree<'a>) -> Self {
+    pub fn read(tree: &'a Tree) -> Self {
         Self(tree.comments.iter().filter_map(|comment| Directive::read(tree, comment)).collect())
     }
 
     pub fn covers(&self, pitfall: &Pitfall) -> bool {
         self.0.iter().any(|directive| {
-            directive.range.contains(&pitfall.range.start)
+            directive.range.contains(&pitfall.place.range.start)
                 && directive
                     .cards
                     .is_none_or(|cards| cards.split(',').any(|card| card.trim() == pitfall.card))
@@ -29,7 +30,7 @@ impl<'a> Silence<'a> {
 }
 
 impl<'a> Directive<'a> {
-    fn read(tree: &'a Tree<'a>, comment: &Range<usize>) -> Option<Self> {
+    fn read(tree: &'a Tree, comment: &Range<usize>) -> Option<Self> {
         // It may share the comment with another tool's, as in `# noqa # torchmedic: ignore`.
         let rest = tree.source.get(comment.clone())?.split('#').find_map(|part| {
             part.trim_start().strip_prefix("torchmedic:")?.trim_start().strip_prefix("ignore")
@@ -48,8 +49,8 @@ impl<'a> Directive<'a> {
 }
 
 /// The comment's line, or the next line of code if it stands alone, widened to whole simple statements.
-fn reach<'a>(tree: &'a Tree<'a>, comment: &Range<usize>) -> Range<usize> {
-    let source = tree.source;
+fn reach(tree: &Tree, comment: &Range<usize>) -> Range<usize> {
+    let source = &*tree.source;
     let mut line = edit::line_start(source, comment.start)..comment.end;
     while line.end < source.len() && source[line.clone()].trim_start().starts_with('#') {
         let next = source.len() - source[line.end..].trim_start().len();
@@ -57,7 +58,12 @@ fn reach<'a>(tree: &'a Tree<'a>, comment: &Range<usize>) -> Range<usize> {
     }
     let on_line = |node: &Node| node.start() < line.end && line.start < node.end();
     let innermost = std::iter::successors(Some(tree.root()), |node| node.children().find(on_line));
-    match innermost.into_iter().find(|node| matches!(node.kind(), Kind::ExpressionStatement | Kind::Return)) {
+    match innermost.into_iter().find(|node| {
+        matches!(
+            node.kind(),
+            Kind::Assignment | Kind::AugmentedAssignment | Kind::ExpressionStatement | Kind::Return
+        )
+    }) {
         Some(statement) => statement.start().min(line.start)..statement.end().max(line.end),
         None => line,
     }

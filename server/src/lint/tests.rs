@@ -1,6 +1,12 @@
-//! The rules' test helper, and tests of what they share.
+//! The rules' test helpers, and tests of what the rules share.
 
-use super::apply;
+use std::path::Path;
+
+use super::Pitfall;
+use crate::python::edit::{Safety, apply};
+use crate::python::program::Program;
+use crate::python::project::Project;
+use crate::python::{comments, count_errors};
 
 const PRELUDE: &str = "import os, time, torch
 import torch.distributed as dist
@@ -11,35 +17,76 @@ from torch.utils.data import DataLoader, DistributedSampler
 
 /// Checks one card against each example, which is Python behind a margin of three columns.
 ///
-/// In the margin, `!` marks a line that is flagged, `-` one that the fix removes, and `+` one that it
-/// adds. An example without `-` or `+` must have no fix. Blank lines separate examples.
+/// In the margin, `!` marks a line that is flagged, or `?` if its fix is doubtful; `-` marks one that the fix
+/// removes, and `+` one that it adds. An example without `-` or `+` must have no fix. Blank lines separate
+/// examples, and each starts with the usual imports.
 #[track_caller]
-pub(super) fn check(card: &str, examples: &str) {
-    let indent = |line: &str| line.len() - line.trim_start_matches([' ', '!', '-', '+']).len();
-    let margin = examples.lines().filter(|line| !line.trim().is_empty()).map(indent).min().unwrap();
-    for example in examples.trim_start_matches('\n').trim_end().split("\n\n") {
-        let lines: Vec<_> = example.lines().map(|line| line.split_at(margin)).collect();
-        let without = |mark| lines.iter().filter(move |(marks, _)| !marks.contains(mark));
-        let source = |mark| without(mark).fold(PRELUDE.to_owned(), |text, (_, code)| text + code + "\n");
-        let (before, after) = (source('+'), source('-'));
-        let found =
-            |source: &str| super::check(source).into_iter().filter(|it| it.card == card).collect::<Vec<_>>();
-        let pitfalls = found(&before);
-
-        let line_at = |offset| before[PRELUDE.len()..offset].matches('\n').count();
-        let flagged: Vec<_> = pitfalls.iter().map(|pitfall| line_at(pitfall.range.start)).collect();
-        let marked = without('+').enumerate().filter(|(_, (marks, _))| marks.contains('!'));
-        assert_eq!(flagged, marked.map(|(line, _)| line).collect::<Vec<_>>(), "flagged lines of\n{example}");
-
-        let edits = pitfalls.iter().flat_map(|pitfall| &pitfall.fix).flat_map(|fix| &fix.edits);
-        assert_eq!(apply(&before, edits), after, "fix of\n{example}");
-        if after != before {
-            let unfixable = pitfalls.iter().filter(|pitfall| pitfall.fix.is_none()).count();
-            assert_eq!(found(&after).len(), unfixable, "pitfalls after the fix of\n{example}");
-        } else if flagged.is_empty() && !example.contains("# unfinished") {
-            assert!(super::Tree::parse(&before).unwrap().errors.is_empty(), "syntax error in\n{example}");
-        }
+pub(super) fn assert_marked(card: &str, examples: &str) {
+    for example in split_examples(examples) {
+        let prelude = PRELUDE.lines().map(|line| ("", line));
+        assert_example(card, &[("train.py", prelude.chain(example).collect())]);
     }
+}
+
+/// As `assert_marked`, but each example is a project, in which a line such as `# net.py` starts a file.
+#[track_caller]
+pub(super) fn assert_marked_in_files(card: &str, examples: &str) {
+    for example in split_examples(examples) {
+        let files = example.chunk_by(|_, (_, code)| !(code.starts_with("# ") && code.ends_with(".py")));
+        assert_example(card, &files.map(|lines| (&lines[0].1[2..], lines[1..].to_vec())).collect::<Vec<_>>());
+    }
+}
+
+/// Each line's marks and its code.
+type Lines<'a> = Vec<(&'a str, &'a str)>;
+
+fn split_examples(examples: &str) -> Vec<Lines<'_>> {
+    let indent = |line: &str| line.len() - line.trim_start_matches([' ', '!', '?', '-', '+']).len();
+    let margin = examples.lines().filter(|line| !line.trim().is_empty()).map(indent).min().unwrap();
+    let examples = examples.trim_start_matches('\n').trim_end().split("\n\n");
+    examples.map(|example| example.lines().map(|line| line.split_at(margin)).collect()).collect()
+}
+
+#[track_caller]
+fn assert_example(card: &str, files: &[(&str, Lines)]) {
+    let without = |lines: &Lines, mark: char| -> String {
+        lines.iter().filter(|(marks, _)| !marks.contains(mark)).map(|(_, code)| format!("{code}\n")).collect()
+    };
+    let check_all = |mark: char| {
+        let mut project = Project::default();
+        let put = |(name, lines): &(&str, Lines)| {
+            project.put(&Path::new("/project").join(name), &without(lines, mark))
+        };
+        let ids: Vec<_> = files.iter().map(put).collect();
+        let pitfalls = ids.iter().flat_map(|file| super::check(&Program::new(&project, *file)));
+        (pitfalls.filter(|it| it.card == card).collect::<Vec<_>>(), ids)
+    };
+    let (pitfalls, ids) = check_all('+');
+    for ((_, lines), file) in files.iter().zip(ids) {
+        let (before, after) = (without(lines, '+'), without(lines, '-'));
+        let describe = |pitfall: &Pitfall| {
+            let is_doubtful = pitfall.fix.as_ref().is_some_and(|fix| fix.safety != Safety::Safe);
+            (before[..pitfall.place.range.start].matches('\n').count(), if is_doubtful { '?' } else { '!' })
+        };
+        let flagged: Vec<_> = pitfalls.iter().filter(|it| it.place.file == file).map(describe).collect();
+        let present = lines.iter().filter(|(marks, _)| !marks.contains('+')).enumerate();
+        let marked =
+            present.filter_map(|(line, (marks, _))| Some((line, marks.chars().find(|c| "!?".contains(*c))?)));
+        assert_eq!(flagged, marked.collect::<Vec<_>>(), "flagged lines of\n{before}");
+
+        let edits =
+            pitfalls.iter().flat_map(|it| &it.fix).filter(|fix| fix.file() == file).flat_map(|it| &it.edits);
+        assert_eq!(apply(&before, edits), after, "fix of\n{before}");
+        assert!(before.contains("# unfinished") || count_errors(&after) == 0, "syntax error in\n{after}");
+    }
+    let unfixable = pitfalls.iter().filter(|pitfall| pitfall.fix.is_none()).count();
+    assert_eq!(check_all('-').0.len(), unfixable, "pitfalls after the fix of {files:?}");
+}
+
+fn check(source: &str) -> Vec<Pitfall> {
+    let mut project = Project::default();
+    let file = project.put(Path::new("/project/train.py"), source);
+    super::check(&Program::new(&project, file))
 }
 
 const LOOP: &str = "import torch
@@ -51,7 +98,7 @@ def train():
 ";
 
 fn cards(source: &str) -> Vec<&'static str> {
-    super::check(source).iter().map(|pitfall| pitfall.card).collect()
+    check(source).iter().map(|pitfall| pitfall.card).collect()
 }
 
 #[test]
@@ -93,8 +140,8 @@ fn ipython_syntax_is_no_error() {
         "text = ('%s'\n    %name)",
         "same = (a\n    != b)",
     ] {
-        let report = super::report(&format!("{line}\n{LOOP}"));
-        assert_eq!((report.pitfalls.len(), report.first_unfinished), (1, None), "{line}");
+        let source = format!("{line}\n{LOOP}");
+        assert_eq!((check(&source).len(), count_errors(&source)), (1, 0), "{line}");
     }
     assert!(cards(&format!("{LOOP}        %time optimizer.zero_grad()")).is_empty());
 }
@@ -127,27 +174,19 @@ fn no_beginning_of_a_correct_script_has_a_pitfall() {
 }
 
 #[test]
-fn a_long_file_gives_the_same_results_wherever_it_is_cut() {
-    let function = format!("\n\n{}", LOOP.replace("import torch\n", "").replace("(x)", "(x)  # note"));
-    let long = function.repeat(320);
-    for (source, expected) in [
-        (format!("import torch{long}"), 320),
-        (format!("import torch{long}").replace('\n', "\r\n"), 320),
-        (format!("import torch\nexample = '''{long}'''{function}"), 1),
-        (format!("import torch\nx = = 1{long}"), 320),
-    ] {
-        let flagged: Vec<_> =
-            super::check(&source).into_iter().map(|pitfall| &source[pitfall.range]).collect();
-        assert_eq!(flagged, vec!["optimizer.step()"; expected]);
-        let comments: Vec<_> = super::comments(&source).into_iter().map(|range| &source[range]).collect();
-        assert_eq!(comments, vec!["# note"; expected]);
+fn valid_python_of_any_shape_is_checked() {
+    for line in
+        ["def pad(x):\n    return *[None] * 3, x", "type Pair[T] = tuple[T, T]", "print(f'{x['a']!r:>{n}}')"]
+    {
+        let source = format!("{line}\n{LOOP}");
+        assert_eq!((cards(&source), count_errors(&source)), (vec!["missing-zero-grad"], 0), "{line}");
     }
 }
 
 #[test]
 fn finds_comments_but_not_strings() {
     let source = "x = '# no'  # é one\r\n# two";
-    let found: Vec<_> = super::comments(source).into_iter().map(|range| &source[range]).collect();
+    let found: Vec<_> = comments(source).into_iter().map(|range| &source[range]).collect();
     assert_eq!(found, ["# é one", "# two"]);
 }
 
@@ -167,9 +206,9 @@ fn deep_and_circular_code_fits_a_small_stack() {
          torch.nn.NLLLoss()(N()(), y)".into(),
     ];
     let run = move || {
-        hostile
-            .iter()
-            .for_each(|code| assert!(cards(&format!("{LOOP}{code}\n")).contains(&"missing-zero-grad")))
+        hostile.iter().for_each(|code| {
+            assert!(cards(&format!("{LOOP}{code}\n")).contains(&"missing-zero-grad"), "{code:.40}")
+        })
     };
     std::thread::Builder::new().stack_size(512 << 10).spawn(run).unwrap().join().unwrap();
 }
@@ -184,8 +223,8 @@ proptest::proptest! {
             source.splice(start.min(source.len())..(start + length).min(source.len()), text.chars());
         }
         let source: String = source.into_iter().collect();
-        for pitfall in super::check(&source) {
-            assert!(source.get(pitfall.range).is_some() && !pitfall.message.contains('\n'));
+        for pitfall in check(&source) {
+            assert!(source.get(pitfall.place.range).is_some() && !pitfall.message.contains('\n'));
             assert!(pitfall.fix.is_none_or(|fix| apply(&source, &fix.edits) != source));
         }
     }

@@ -3,33 +3,32 @@
 
 use std::ops::Range;
 
-use crate::lint::{self, Edit, Fix};
+use super::edit::{self, Edit, Fix};
+use super::{count_errors, ipython};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Cells {
     source: String,
     cells: Vec<Cell>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Cell {
     /// From 1, among all the notebook's cells; `None` in a script.
     pub number: Option<usize>,
-    pub range: Range<usize>,
+    range: Range<usize>,
 }
 
 impl Cells {
     pub fn script(text: &str) -> Self {
-        let mut cells = Self::default();
-        cells.push(None, text);
-        cells
+        Self { source: text.to_owned(), cells: vec![Cell { number: None, range: 0..text.len() }] }
     }
 
-    pub fn push(&mut self, number: Option<usize>, text: &str) {
-        if !self.cells.is_empty() {
-            self.source.push('\n');
+    /// Adds a code cell, unless it is in another language, as one that starts with `%%bash` is.
+    pub fn push(&mut self, number: usize, text: &str) {
+        if ipython::is_python_cell(text) {
+            self.push_python(Some(number), text);
         }
-        self.cells.push(Cell { number, range: self.source.len()..self.source.len() + text.len() });
-        self.source.push_str(text);
     }
 
     pub fn source(&self) -> &str {
@@ -44,38 +43,65 @@ impl Cells {
         &self.source[cell.range.clone()]
     }
 
-    /// The cell that holds this byte of the source.
-    pub fn at(&self, offset: usize) -> &Cell {
-        &self.cells[self.cells.partition_point(|cell| cell.range.end < offset)]
+    /// The cell in which a range of the source starts, and the part of the cell's text that it covers.
+    pub fn locate(&self, range: &Range<usize>) -> Option<(&Cell, Range<usize>)> {
+        let cell = self.cells.get(self.cells.partition_point(|cell| cell.range.end < range.start))?;
+        let Range { start, end } = cell.range;
+        Some((cell, range.start - start..range.end.min(end) - start))
     }
 
-    /// `12`, or `cell 3:12`.
-    pub fn describe(&self, offset: usize) -> String {
-        let cell = self.at(offset);
-        let line = self.source[cell.range.start..offset].matches('\n').count() + 1;
-        cell.number.map_or(line.to_string(), |number| format!("cell {number}:{line}"))
+    /// Whether each of its edits lies within a cell.
+    pub fn can_take(&self, fix: &Fix) -> bool {
+        fix.edits
+            .iter()
+            .all(|edit| self.locate(&edit.range).is_some_and(|(_, own)| own.len() == edit.range.len()))
     }
 
-    /// The cells after those of the fixes that do not touch each other, and how many those are.
-    pub fn with_fixes<'a>(&self, fixes: impl Iterator<Item = &'a Fix>) -> Option<(Self, usize)> {
-        let is_in_one_cell = |edit: &Edit| edit.range.end <= self.at(edit.range.start).range.end;
-        let mut fixes: Vec<_> = fixes.filter(|fix| fix.edits.iter().all(is_in_one_cell)).collect();
+    /// The cells after as many of the fixes as can be made at once, and how many those are. A fix is left
+    /// out if it touches another, or if the code would parse worse for it.
+    pub fn with_fixes(&self, mut fixes: Vec<&Fix>) -> Option<(Self, usize)> {
+        fixes.retain(|fix| self.can_take(fix));
         fixes.sort_by_key(|fix| fix.span().start);
         fixes.dedup_by(|next, kept| next.span().start <= kept.span().end);
         if fixes.is_empty() {
             return None;
         }
-        let mut fixed = Self::default();
+        let errors = count_errors(&self.source);
+        let parses = |fixes: &[&Fix]| count_errors(&self.edited(fixes).source) <= errors;
+        if !parses(&fixes) {
+            let mut sound = Vec::new();
+            for fix in fixes {
+                sound.push(fix);
+                if !parses(&sound) {
+                    sound.pop();
+                }
+            }
+            fixes = sound;
+        }
+        (!fixes.is_empty()).then(|| (self.edited(&fixes), fixes.len()))
+    }
+
+    fn edited(&self, fixes: &[&Fix]) -> Self {
+        let mut edited = Self::default();
         for cell in &self.cells {
             let Range { start, end } = cell.range;
-            let own =
-                fixes.iter().flat_map(|fix| &fix.edits).filter(|it| (start..=end).contains(&it.range.start));
+            let edits = fixes.iter().flat_map(|fix| &fix.edits);
+            let own = edits.filter(|edit| (start..=end).contains(&edit.range.start));
             let shift = |edit: &Edit| Edit {
                 range: edit.range.start - start..edit.range.end - start,
-                text: edit.text.clone(),
+                ..edit.clone()
             };
-            fixed.push(cell.number, &lint::apply(self.text(cell), &own.map(shift).collect::<Vec<_>>()));
+            edited
+                .push_python(cell.number, &edit::apply(self.text(cell), &own.map(shift).collect::<Vec<_>>()));
         }
-        Some((fixed, fixes.len()))
+        edited
+    }
+
+    fn push_python(&mut self, number: Option<usize>, text: &str) {
+        if !self.cells.is_empty() {
+            self.source.push('\n');
+        }
+        self.cells.push(Cell { number, range: self.source.len()..self.source.len() + text.len() });
+        self.source.push_str(text);
     }
 }

@@ -4,6 +4,7 @@
 //! [`scan`] and [`follow`] feed it for the command line, and [`live`] for an editor.
 
 mod card_check;
+mod check;
 mod diagnostic;
 mod disk_logs;
 mod doctor;
@@ -18,8 +19,9 @@ mod sources;
 pub(crate) mod threads;
 mod uses_pytorch;
 
+pub(crate) use check::{CheckAction, CheckOutcome, check};
 pub(crate) use diagnostic::{
-    Diagnosis, Diagnostic, Explanation, FileKey, Fix, MatchKind, Place, Site, State, file_name,
+    Diagnosis, Diagnostic, Explanation, FileKey, Fix, MatchKind, Site, State, file_name,
 };
 pub(crate) use doctor::Examination;
 pub(crate) use engine::{Engine, NamedLog, RunContext};

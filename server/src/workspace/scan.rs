@@ -15,7 +15,7 @@ use super::engine::{Engine, NamedLog, RunContext};
 use super::sources::Sources;
 use crate::host::watch::Stamp;
 use crate::host::{files, walk};
-use crate::python::outputs;
+use crate::python::notebook::Notebook;
 use crate::triage;
 
 pub(crate) const STANDARD_INPUT: &str = "-";
@@ -151,7 +151,7 @@ impl Scanner<'_> {
         self.advance(json.len());
         let run = RunContext::of_log(path);
         let mut diagnosis = Diagnosis::default();
-        for (cell, printed) in (1..).zip(outputs::cell_outputs(&json).with_context(unreadable)?) {
+        for (cell, printed) in (1..).zip(Notebook::parse(&json).with_context(unreadable)?.outputs()) {
             let mut of_cell = self.engine.diagnose_text(&name, &printed, &run, &self.sources);
             for diagnostic in &mut of_cell.diagnostics {
                 diagnostic.place.cell = Some(cell);

@@ -9,6 +9,7 @@ mod edits;
 mod faults;
 mod logs;
 mod marks;
+mod projects;
 mod python;
 mod settings;
 mod states;

@@ -1,153 +1,140 @@
 //! A loss that is given probabilities where it expects logits, or the reverse.
 
-use crate::lint::program::{Call, Program};
-use crate::lint::syntax::{Field, Kind, Node};
-use crate::lint::{Edit, Pitfall, edit};
+use crate::lint::Pitfall;
+use crate::lint::output::{Activation, Ending, Search};
+use crate::python::call::Call;
+use crate::python::edit::{self, Edit, Safety};
+use crate::python::program::Program;
+use crate::python::syntax::{Field, Kind, Node};
 
 const CROSS_ENTROPY: &str = "softmax-before-cross-entropy";
 const BCE: &str = "sigmoid-before-bce-with-logits";
+const BCE_OF_SOFTMAX: &str = "softmax-before-bce-with-logits";
 const NLL: &str = "softmax-before-nll-loss";
+const NLL_OF_EXP: &str = "exp-before-nll-loss";
 const NLL_OF_LOGITS: &str = "logits-into-nll-loss";
 
-/// Models inside models are followed this deep.
-const MAX_NESTING: usize = 5;
-
+/// Where a script chooses among several, one wrong pair is a mistake only if the other half is always the same.
 #[derive(Clone, Copy, PartialEq)]
-enum Output {
-    Softmax,
-    Sigmoid,
-    Linear,
+enum Choice {
+    OfModel,
+    OfLoss,
 }
 
 pub(super) fn find(program: &Program) -> Vec<Pitfall> {
-    program.calls.iter().filter_map(|call| inspect(program, call)).collect()
+    program.calls().iter().filter_map(|call| inspect(program, call)).collect()
 }
 
 fn inspect<'a>(program: &Program<'a>, loss: &Call<'a>) -> Option<Pitfall> {
     let input = loss.argument(0, "input").filter(|_| loss.argument(1, "target").is_some())?;
-    let name = program.loss_name(loss)?;
-    let (output, last) = output(program, input, MAX_NESTING)?;
-    let (card, problem) = match (name, output) {
-        ("cross_entropy" | "CrossEntropyLoss", Output::Softmax) => (CROSS_ENTROPY, "applies softmax itself"),
-        ("binary_cross_entropy_with_logits" | "BCEWithLogitsLoss", Output::Sigmoid) => {
-            (BCE, "applies sigmoid itself")
+    if let Some(name) = program.loss_name(loss) {
+        return inspect_as(program, loss, name, input, Choice::OfModel);
+    }
+    let makers = program.makers(loss.callee).into_iter().filter_map(|maker| program.call(maker));
+    let mut names = makers.filter(|maker| maker.is_from("torch.nn")).map(|maker| maker.name);
+    names.find_map(|name| inspect_as(program, loss, name, input, Choice::OfLoss))
+}
+
+fn inspect_as<'a>(
+    program: &Program<'a>,
+    loss: &Call<'a>,
+    name: &str,
+    input: Node<'a>,
+    choice: Choice,
+) -> Option<Pitfall> {
+    let (problem, cards): (_, &[_]) = match name {
+        "cross_entropy" | "CrossEntropyLoss" => {
+            ("applies softmax itself", &[(Activation::Softmax, CROSS_ENTROPY)])
         }
-        ("nll_loss" | "NLLLoss", Output::Softmax) => (NLL, "expects log-probabilities"),
-        ("nll_loss" | "NLLLoss", Output::Linear) => (NLL_OF_LOGITS, "expects log-probabilities"),
+        "binary_cross_entropy_with_logits" | "BCEWithLogitsLoss" => {
+            ("applies sigmoid itself", &[(Activation::Sigmoid, BCE), (Activation::Softmax, BCE_OF_SOFTMAX)])
+        }
+        "nll_loss" | "NLLLoss" if !only_picks(program, loss) => (
+            "expects log-probabilities",
+            &[(Activation::Softmax, NLL), (Activation::Exp, NLL_OF_EXP), (Activation::Linear, NLL_OF_LOGITS)],
+        ),
         _ => return None,
     };
-    let message = format!("`{name}` {problem}, but its input comes from `{}`", last.text());
-    let activation = private_activation(program, input, last);
-    let pitfall = Pitfall::new(card, input, message);
+    let wanted: Vec<_> = cards.iter().map(|(activation, _)| *activation).collect();
+    let search = Search {
+        program,
+        wanted: &wanted,
+        in_any_model: choice == Choice::OfModel && !has_alternative(program, loss),
+    };
+    let ending = search.ending_of(input)?;
+    // Beside the call, an activation may be chosen together with the loss.
+    if choice == Choice::OfLoss && ending.node.class().is_none_or(|model| model.contains(loss.node)) {
+        return None;
+    }
+    let (_, card) = *cards.iter().find(|(activation, _)| *activation == ending.activation)?;
+
+    let message = format!("`{name}` {problem}, but its input comes from `{}`", ending.node.text());
+    let pitfall =
+        Pitfall::new(card, input, message).with_related(ending.node, "The loss's input comes from here");
+    let assumption = "nothing but the loss needs the probabilities";
+    let safety = Safety::known(is_private(program, input, ending.node), assumption);
     Some(match card {
-        NLL => pitfall.with_fix("Use `log_softmax`", activation.and_then(logarithm)),
         NLL_OF_LOGITS => pitfall,
-        _ => pitfall.with_fix("Pass the logits", activation.and_then(removal)),
+        NLL => pitfall.with_rated_fix("Use `log_softmax`", logarithm(program, ending), safety),
+        NLL_OF_EXP => pitfall.with_rated_fix("Pass the log-probabilities", removal(program, ending), safety),
+        _ => pitfall.with_rated_fix("Pass the logits", removal(program, ending), safety),
     })
 }
 
-/// What last shaped these values on every path, and the code that did it on one of them.
-fn output<'a>(program: &Program<'a>, value: Node<'a>, nesting: usize) -> Option<(Output, Node<'a>)> {
-    let inner = nesting.checked_sub(1)?;
-    agreed(program.origins_through(value, Call::rearranged).into_iter().map(|origin| match origin.kind() {
-        Kind::Subscript => output(program, origin.field(Field::Value)?, inner),
-        // One of several results, as in `image, mean, variance = model(x)`.
-        Kind::Identifier => {
-            let targets = origin.parent().filter(|it| it.is(Kind::Tuple) && it.fills(Field::Left))?;
-            let call =
-                program.call(targets.parent().filter(|it| it.is(Kind::Assignment))?.field(Field::Right)?)?;
-            module_output(program, call.callee, targets.children().position(|it| it == origin), inner)
-        }
-        _ => {
-            let call = program.call(origin)?;
-            let is_torchs = call.is_from("torch")
-                || (call.path.is_empty() && call.receiver().is_some_and(|it| it.text() != "self"));
-            match call.name {
-                "softmax" if is_torchs => Some((Output::Softmax, origin)),
-                "sigmoid" if is_torchs => Some((Output::Sigmoid, origin)),
-                _ => module_output(program, call.callee, None, inner),
-            }
-        }
-    }))
+/// Negated or unreduced, `nll_loss` is a way to pick each sample's value for its class, as a focal loss does.
+fn only_picks<'a>(program: &Program<'a>, loss: &Call<'a>) -> bool {
+    let is_unreduced = |call: &Call<'a>| {
+        call.keyword("reduction").and_then(Node::string) == Some("none") || call.keyword("reduce").is_some()
+    };
+    loss.node.parent().is_some_and(|parent| parent.is(Kind::Unary))
+        || is_unreduced(loss)
+        || program.all_calls(&program.makers(loss.callee), is_unreduced)
 }
 
-fn module_output<'a>(
-    program: &Program<'a>,
-    module: Node<'a>,
-    part: Option<usize>,
-    nesting: usize,
-) -> Option<(Output, Node<'a>)> {
-    let picked = |result: Node<'a>| match part {
-        Some(index) => result.children().nth(index).filter(|_| result.is(Kind::Tuple)),
-        None => Some(result),
-    };
-    let of_class = |class: Node<'a>| {
-        let results = program.method(class, "forward")?.returned();
-        agreed(results.map(|result| output(program, picked(result)?, nesting)))
-    };
-    if module.text() == "self" {
-        return of_class(module.class()?);
+/// Whether another branch computes another loss, so that the choice of loss may go with that of the model.
+fn has_alternative<'a>(program: &Program<'a>, loss: &Call<'a>) -> bool {
+    let branchings = loss.node.conditions().filter_map(Node::parent);
+    let mut others = branchings.flat_map(|it| program.calls_in(it)).filter(|it| it.node.excludes(loss.node));
+    others.any(|other| {
+        other.name != loss.name && (program.loss_name(other).is_some() || other.name.contains("loss"))
+    })
+}
+
+/// Whether nothing but the loss sees the activation's result.
+fn is_private<'a>(program: &Program<'a>, input: Node<'a>, activation: Node<'a>) -> bool {
+    let is_only_use = |name: Node<'a>| name.is(Kind::Identifier) && program.uses(name) == Some(vec![input]);
+    activation == input || activation.assigned_to().is_some_and(is_only_use)
+}
+
+fn removal<'a>(program: &Program<'a>, ending: Ending<'a>) -> Option<Vec<Edit>> {
+    if let Some(sequential) = program.call_given(ending.node).filter(|call| call.is_nn("Sequential")) {
+        let previous = sequential.arguments().take_while(|layer| *layer != ending.node).last()?;
+        let range = previous.end()..ending.node.end();
+        let is_plain = !previous.source()[previous.end()..ending.node.start()].contains(['#', '(', ')']);
+        return is_plain.then(|| vec![edit::splice(previous, range, "")]);
     }
-    agreed(program.makers(module).into_iter().map(|maker| {
-        let call = program.call(maker)?;
-        if let Some(class) = call.definition {
-            return of_class(class);
-        }
-        match Some(call.name).filter(|_| call.is_from("torch.nn"))? {
-            "Softmax" | "Softmax2d" => Some((Output::Softmax, maker)),
-            "Sigmoid" => Some((Output::Sigmoid, maker)),
-            "Linear" => Some((Output::Linear, maker)),
-            "Sequential" if !may_grow(maker) => {
-                module_output(program, call.arguments().last()?, part, nesting.checked_sub(1)?)
-            }
-            _ => None,
-        }
-    }))
+    let applied = program.call(ending.applied_by?).filter(|call| call.keyword("dtype").is_none())?;
+    let is_method = applied.node == ending.node && applied.receiver().is_some();
+    edit::unwrap(applied.node, if is_method { applied.receiver()? } else { applied.argument(0, "input")? })
 }
 
-fn may_grow(sequential: Node) -> bool {
-    let Some(name) = sequential.assigned_to() else { return false };
-    let mut users = name.scope().occurrences(name).filter_map(Node::parent);
-    users.any(|user| matches!(user.name(), "add_module" | "append" | "extend") || user.is(Kind::Subscript))
-}
-
-fn agreed<'a>(mut outputs: impl Iterator<Item = Option<(Output, Node<'a>)>>) -> Option<(Output, Node<'a>)> {
-    let first = outputs.next()??;
-    outputs.all(|other| other.is_some_and(|(output, _)| output == first.0)).then_some(first)
-}
-
-/// The activation's call, if nothing but the loss sees its result.
-fn private_activation<'p, 'a>(
-    program: &'p Program<'a>,
-    input: Node<'a>,
-    last: Node<'a>,
-) -> Option<&'p Call<'a>> {
-    let is_only_use = input.is(Kind::Identifier)
-        && program.sole_value(input) == Some(last)
-        && last.scope() == input.scope()
-        && input.scope().occurrences(input).all(|it| it.fills(Field::Left) || last.contains(it));
-    program
-        .call(last)
-        .filter(|call| (last == input || is_only_use) && matches!(call.name, "softmax" | "sigmoid"))
-}
-
-fn removal(activation: &Call) -> Option<Vec<Edit>> {
-    let logits = activation.receiver().or_else(|| activation.argument(0, "input"))?;
-    edit::unwrap(activation.node, logits).filter(|_| activation.keyword("dtype").is_none())
-}
-
-fn logarithm(activation: &Call) -> Option<Vec<Edit>> {
-    Some(vec![edit::insert(activation.callee.field(Field::Attribute)?.start(), "log_")])
+fn logarithm<'a>(program: &Program<'a>, ending: Ending<'a>) -> Option<Vec<Edit>> {
+    let name = program.call(ending.node)?.callee.field(Field::Attribute)?;
+    match name.text() {
+        "softmax" => Some(vec![edit::before(name, "log_")]),
+        "Softmax" => Some(vec![edit::before(name, "Log")]),
+        _ => None,
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{BCE, CROSS_ENTROPY, NLL, NLL_OF_LOGITS};
-    use crate::lint::tests::check;
+    use super::{BCE, BCE_OF_SOFTMAX, CROSS_ENTROPY, NLL, NLL_OF_EXP, NLL_OF_LOGITS};
+    use crate::lint::tests::assert_marked;
 
     #[test]
     fn flags_and_fixes_softmax_before_cross_entropy() {
-        check(
+        assert_marked(
             CROSS_ENTROPY,
             "
          !- F.cross_entropy(F.softmax(model(x), dim=1), y)
@@ -158,17 +145,19 @@ mod tests {
           + p = model(x)
          !  criterion(p, y)
 
-            p = torch.softmax(model(x), 1)
-         !  F.cross_entropy(p, y)
+          - p = torch.softmax(model(x), 1)
+          + p = model(x)
+         ?  F.cross_entropy(p, y)
             print(p.max())
 
             class Net(nn.Module):
                 def __init__(self):
-                    self.head = nn.Sequential(nn.Linear(2, 2), nn.Softmax(1))
+          -         self.head = nn.Sequential(nn.Linear(2, 2), nn.Softmax(1))
+          +         self.head = nn.Sequential(nn.Linear(2, 2))
                 def forward(self, x):
                     return self.head(x).view(-1, 2)
             def train(model, loss_fn):
-         !      loss_fn(model(x), y)
+         ?      loss_fn(model(x), y)
             train(nn.DataParallel(Net()).to(device), loss_fn=nn.CrossEntropyLoss())
         ",
         );
@@ -176,7 +165,7 @@ mod tests {
 
     #[test]
     fn accepts_logits_and_soft_targets() {
-        check(CROSS_ENTROPY, "
+        assert_marked(CROSS_ENTROPY, "
             logits = model(x)
             p = F.softmax(logits, 1)
             F.cross_entropy(logits, p) + F.cross_entropy(p.log(), y) + F.cross_entropy(F.log_softmax(logits), y)
@@ -192,7 +181,7 @@ mod tests {
 
     #[test]
     fn flags_and_fixes_sigmoid_before_bce_with_logits() {
-        check(
+        assert_marked(
             BCE,
             "
          !- nn.BCEWithLogitsLoss()(torch.sigmoid(a + b), y)
@@ -200,13 +189,30 @@ mod tests {
 
             class Coder(nn.Module):
                 def forward(self, x):
-                    return x, x.sigmoid()
+          -         return x, x.sigmoid()
+          +         return x, x
                 def loss(self, x):
                     code, image = self(x)
-         !          return F.binary_cross_entropy_with_logits(image[mask], x)
+         ?          return F.binary_cross_entropy_with_logits(image[mask], x)
 
-            model = nn.Sequential(nn.Linear(2, 1), nn.Sigmoid())
-         !  F.binary_cross_entropy_with_logits(model(x).squeeze(), y)
+          - p = torch.sigmoid(z := model(x))
+          + p = (z := model(x))
+         !  F.binary_cross_entropy_with_logits(p, y)
+
+          - model = nn.Sequential(nn.Linear(2, 1), nn.Sigmoid())
+          + model = nn.Sequential(nn.Linear(2, 1))
+         ?  F.binary_cross_entropy_with_logits(model(x).squeeze(), y)
+
+            class Net(nn.Module):
+                def forward(self, x):
+          -         return torch.sigmoid(x)
+          +         return x
+            criterion = nn.BCEWithLogitsLoss() if binary else Dice()
+         ?  criterion(Net()(x), y)
+
+            criterion = nn.BCEWithLogitsLoss() if stable else nn.BCELoss()
+            if not stable:
+                criterion(z.sigmoid(), y)
 
             nn.BCELoss()(torch.sigmoid(a), y) + nn.BCEWithLogitsLoss()(a, torch.sigmoid(b))
         ",
@@ -215,20 +221,52 @@ mod tests {
 
     #[test]
     fn flags_and_fixes_softmax_before_nll_loss() {
-        check(
+        assert_marked(
             NLL,
             "
          !- F.nll_loss(F.softmax(z, 1), y)
           + F.nll_loss(F.log_softmax(z, 1), y)
 
             F.nll_loss(F.log_softmax(z, 1), y) + F.nll_loss(torch.log(F.softmax(z, 1)), y)
+
+            chance = -F.nll_loss(F.softmax(z, 1), y, reduction='none')
+            focal = -(1 - chance) ** 2 * chance.log()
+        ",
+        );
+    }
+
+    #[test]
+    fn flags_and_fixes_softmax_before_bce_with_logits() {
+        assert_marked(
+            BCE_OF_SOFTMAX,
+            "
+         !- F.binary_cross_entropy_with_logits(z.softmax(1), y)
+          + F.binary_cross_entropy_with_logits(z, y)
+
+            F.binary_cross_entropy(z.softmax(1), y) + F.binary_cross_entropy_with_logits(z, t.softmax(1))
+        ",
+        );
+    }
+
+    #[test]
+    fn flags_and_fixes_exp_before_nll_loss() {
+        assert_marked(
+            NLL_OF_EXP,
+            "
+            model = nn.Sequential(nn.Linear(2, 2), nn.LogSoftmax(1))
+         !- nn.NLLLoss()(torch.exp(model(x)), y)
+          + nn.NLLLoss()(model(x), y)
+
+            logp = F.log_softmax(z, 1)
+            chances = logp.exp()
+            F.nll_loss(logp, y) + F.nll_loss(unknown.exp(), y) + F.nll_loss(chances.log(), y)
         ",
         );
     }
 
     #[test]
     fn flags_logits_into_nll_loss() {
-        check(
+        assert_marked(
             NLL_OF_LOGITS,
             "
             model = nn.Sequential(nn.ReLU(), nn.Linear(2, 2))

@@ -1,19 +1,21 @@
 //! A backward pass on a loss that has been cut off from the model.
 
-use crate::lint::program::{Call, Program};
-use crate::lint::syntax::{Field, Kind, Node};
-use crate::lint::{Pitfall, edit};
+use crate::lint::Pitfall;
+use crate::python::call::Call;
+use crate::python::edit::{self, Safety};
+use crate::python::program::Program;
+use crate::python::syntax::{Field, Kind, Node};
 
 const CARD: &str = "loss-cut-from-graph";
 
 pub(super) fn find(program: &Program) -> Vec<Pitfall> {
-    program.calls.iter().filter_map(|call| inspect(program, call)).collect()
+    program.calls().iter().filter_map(|call| inspect(program, call)).collect()
 }
 
 fn inspect<'a>(program: &Program<'a>, backward: &Call<'a>) -> Option<Pitfall> {
     let loss = program.differentiated(backward)?;
     // Code that reads the gradient of the copy has made a new leaf on purpose.
-    if loss.scope().occurrences(loss).filter_map(Node::parent).any(|user| user.name() == "grad") {
+    if loss.nearby_occurrences().filter_map(Node::parent).any(|user| user.name() == "grad") {
         return None;
     }
     let forced = forced_flag(loss);
@@ -31,6 +33,7 @@ fn inspect<'a>(program: &Program<'a>, backward: &Call<'a>) -> Option<Pitfall> {
     // One branch may well give a constant, as for an empty batch.
     let [cut] = program.origins_through(loss, keeps_history)[..] else { return None };
     let inner = severed(program, cut)?;
+    let flagged = if cut.file() == loss.file() { cut } else { loss };
     let message = format!("`{}` starts a new graph, so `backward()` never reaches the model", cut.text());
     let whole = std::iter::successors(Some(cut), |node| {
         program.call(node.parent()?.parent()?).filter(|it| it.name == "requires_grad_").map(|it| it.node)
@@ -54,14 +57,16 @@ fn inspect<'a>(program: &Program<'a>, backward: &Call<'a>) -> Option<Pitfall> {
         }
         Some(edits)
     });
-    Some(Pitfall::new(CARD, cut, message).with_fix("Use the loss as it was computed", edits))
+    let safety = Safety::known(program.has_graph(attached), "the loss is computed with gradients");
+    let pitfall = Pitfall::new(CARD, flagged, message).with_related(cut, "The graph is cut here");
+    Some(pitfall.with_rated_fix("Use the loss as it was computed", edits, safety))
 }
 
 /// The `loss.requires_grad = True` that makes a computed loss pass for one with a graph.
 fn forced_flag(loss: Node) -> Option<Node> {
-    let flags = loss.scope().occurrences(loss).filter_map(Node::parent);
+    let flags = loss.nearby_occurrences().filter_map(Node::parent);
     let mut assignments =
-        flags.filter(|it| it.name() == "requires_grad" && it.fills(Field::Left)).filter_map(Node::parent);
+        flags.filter(|it| it.name() == "requires_grad" && it.is_assigned()).filter_map(Node::parent);
     assignments
         .find(|it| it.dominates(loss) && it.field(Field::Right).is_some_and(|value| value.is(Kind::True)))
 }
@@ -86,7 +91,7 @@ fn severed<'a>(program: &Program<'a>, cut: Node<'a>) -> Option<Node<'a>> {
     };
     let origins = program.origins(inner);
     let is_computed = inner.words().any(|word| word.to_lowercase().contains("loss"))
-        || cut.statement().first_child().and_then(|it| it.field(Field::Left)).is_some_and(|target| {
+        || cut.statement().field(Field::Left).is_some_and(|target| {
             target.name().contains("loss") || inner.words().any(|word| word == target.text())
         })
         || is_loss(program, inner)
@@ -97,11 +102,11 @@ fn severed<'a>(program: &Program<'a>, cut: Node<'a>) -> Option<Node<'a>> {
 #[cfg(test)]
 mod tests {
     use super::CARD;
-    use crate::lint::tests::check;
+    use crate::lint::tests::assert_marked;
 
     #[test]
     fn flags_and_fixes() {
-        check(
+        assert_marked(
             CARD,
             "
             loss = F.l1_loss(model(x), y)
@@ -112,6 +117,10 @@ mod tests {
          !- cost = criterion(model(x), y).detach().requires_grad_()
           + cost = criterion(model(x), y)
             cost.backward()
+
+            loss = F.mse_loss(model(x).argmax(1).float(), y)
+         ?- loss = torch.tensor(loss.item(), requires_grad=True)
+            loss.backward()
 
             loss = F.mse_loss(model(x).argmax(1).float(), y)
          !  loss.requires_grad = True
@@ -136,7 +145,7 @@ mod tests {
 
     #[test]
     fn stays_quiet() {
-        check(
+        assert_marked(
             CARD,
             "
             loss = F.l1_loss(model(x), teacher(x).detach())

@@ -1,9 +1,11 @@
 //! `F.dropout` that stays on in evaluation, because `training` defaults to true.
 
-use crate::lint::program::{Call, Program};
-use crate::lint::syntax::Kind;
+use crate::lint::Pitfall;
 use crate::lint::torch::is_among;
-use crate::lint::{Pitfall, bindings, edit};
+use crate::python::call::Call;
+use crate::python::edit;
+use crate::python::program::Program;
+use crate::python::syntax::Kind;
 
 const CARD: &str = "dropout-ignores-eval";
 
@@ -11,14 +13,14 @@ pub(super) fn find(program: &Program) -> Vec<Pitfall> {
     let is_dropout = |call: &&Call| {
         call.is_from("torch.nn.functional") && is_among(call.name, "dropout dropout1d dropout2d dropout3d")
     };
-    program.calls.iter().filter(is_dropout).filter_map(|call| inspect(program, call)).collect()
+    program.calls().iter().filter(is_dropout).filter_map(|call| inspect(program, call)).collect()
 }
 
 fn inspect<'a>(program: &Program<'a>, call: &Call<'a>) -> Option<Pitfall> {
     let method = call.node.scope();
     let class =
         Some(method.scope()).filter(|class| class.is(Kind::Class) && program.is_module_class(*class))?;
-    bindings::parameters(method).next().filter(|first| first.text() == "self")?;
+    method.parameters().next().filter(|first| first.text() == "self")?;
     let is_off = call.argument(1, "p").is_some_and(|p| p.text().parse() == Ok(0.0));
     // Any test of the mode, or a method that only training calls, may already keep it out of evaluation.
     let is_guarded = method.subtree().any(|node| {
@@ -36,20 +38,20 @@ fn inspect<'a>(program: &Program<'a>, call: &Call<'a>) -> Option<Pitfall> {
     if samples_on_purpose || method.name().contains("train") {
         return None;
     }
-    let edits = vec![edit::insert(call.arguments().last()?.end(), ", training=self.training")];
+    let edits = edit::add_keyword(call.node, "training=self.training").map(|edit| vec![edit]);
     let message =
         format!("`{}` without `training=` keeps dropping values after `model.eval()`", call.callee.text());
-    Some(Pitfall::new(CARD, call.node, message).with_fix("Pass `training=self.training`", Some(edits)))
+    Some(Pitfall::new(CARD, call.node, message).with_fix("Pass `training=self.training`", edits))
 }
 
 #[cfg(test)]
 mod tests {
     use super::CARD;
-    use crate::lint::tests::check;
+    use crate::lint::tests::assert_marked;
 
     #[test]
     fn flags_and_fixes() {
-        check(
+        assert_marked(
             CARD,
             "
             class Net(nn.Module):
@@ -69,7 +71,7 @@ mod tests {
 
     #[test]
     fn stays_quiet() {
-        check(
+        assert_marked(
             CARD,
             "
             class Net(nn.Module):

@@ -1,10 +1,12 @@
 //! `tensor.to(device)` as a statement: unlike a module, a tensor is not moved in place.
 
-use crate::lint::bindings::Value;
-use crate::lint::program::{Call, Program};
-use crate::lint::syntax::{Field, Kind, Node};
+use crate::lint::Pitfall;
 use crate::lint::torch::is_among;
-use crate::lint::{Pitfall, edit};
+use crate::python::bindings::Value;
+use crate::python::call::Call;
+use crate::python::edit::{self, Safety};
+use crate::python::program::Program;
+use crate::python::syntax::{Field, Kind, Node};
 
 const CARD: &str = "tensor-move-discarded";
 
@@ -12,19 +14,20 @@ const CARD: &str = "tensor-move-discarded";
 const IN_PLACE_BATCHES: &[&str] = &["transformers", "torch_geometric", "dgl", "tensordict", "torchrec"];
 
 pub(super) fn find(program: &Program) -> Vec<Pitfall> {
-    program.calls.iter().filter_map(|call| inspect(program, call)).collect()
+    program.calls().iter().filter_map(|call| inspect(program, call)).collect()
 }
 
 fn inspect<'a>(program: &Program<'a>, call: &Call<'a>) -> Option<Pitfall> {
     let mut tensor = call.moved()?;
-    let statement = call.node.parent().filter(|parent| parent.is(Kind::ExpressionStatement))?;
+    let statement =
+        call.node.ancestors().find(|it| !it.is(Kind::Tuple)).filter(|it| it.is(Kind::ExpressionStatement))?;
     while let Some(inner) = program.call(tensor).and_then(Call::moved) {
         tensor = inner;
     }
     let is_tensor =
         || program.is_tensor(tensor) || is_from_batch(program, tensor) || is_used_as_tensor(program, tensor);
-    let is_cell_output = statement.parent() == Some(program.root) && !matches!(call.name, "to" | "cuda");
-    if !tensor.is_place()
+    let is_cell_output = statement.parent() == Some(program.root()) && !matches!(call.name, "to" | "cuda");
+    if !tensor.is_reference()
         || is_cell_output
         || is_probe(statement)
         || !is_tensor()
@@ -38,8 +41,32 @@ fn inspect<'a>(program: &Program<'a>, call: &Call<'a>) -> Option<Pitfall> {
     // Code that has been running on the tensor as it is may break on the CPU or in lower precision.
     let is_safe = is_among(call.name, "to cuda float");
     let edits = (is_safe && call.node.stands_alone() && can_rebind(program, tensor))
-        .then(|| vec![edit::insert(call.node.start(), format!("{name} = "))]);
-    Some(Pitfall::new(CARD, call.node, message).with_fix(format!("Assign the result to `{name}`"), edits))
+        .then(|| vec![edit::before(call.node, format!("{name} = "))]);
+    let assumption = format!("whatever uses `{name}` next expects it to have been moved");
+    let safety = Safety::known(is_expected(program, call, tensor), assumption);
+    Some(Pitfall::new(CARD, call.node, message).with_rated_fix(
+        format!("Assign the result to `{name}`"),
+        edits,
+        safety,
+    ))
+}
+
+/// Whether the tensor goes only to models and losses, and a model is moved in the same way.
+fn is_expected<'a>(program: &Program<'a>, movement: &Call<'a>, tensor: Node<'a>) -> bool {
+    let destination = |call: &Call<'a>| (call.name, call.first_argument().map(Node::text));
+    let is_moved_too = |model: Node<'a>| {
+        let moves_it = |call: &Call<'a>| call.moved().is_some_and(|it| program.may_be_same(it, model));
+        program.calls().iter().any(|call| destination(call) == destination(movement) && moves_it(call))
+    };
+    let mut models = program.calls_after(tensor).filter(|call| program.is_forward(call));
+    let is_harmless = |used: Node<'a>| match program.call_given(used) {
+        Some(call) => call.name == "len" || program.is_forward(call) || program.loss_name(call).is_some(),
+        None => used.parent().is_some_and(|it| is_among(it.name(), "size shape")),
+    };
+    let mut uses = tensor.later_occurrences().take_while(|it| !it.is_assigned());
+    movement.name != "float"
+        && models.next().is_some_and(|it| is_moved_too(it.callee))
+        && uses.all(is_harmless)
 }
 
 /// Whether the statement is there to see if it raises.
@@ -53,9 +80,8 @@ fn is_probe(statement: Node) -> bool {
 
 /// A copy of a tensor that is never read again may be there to be measured.
 fn is_benchmark<'a>(program: &Program<'a>, tensor: Node<'a>) -> bool {
-    let mut later =
-        tensor.scope().occurrences(tensor).filter(|it| tensor.precedes(*it) && !it.excludes(tensor));
-    let is_read = |it: Node<'a>| !it.fills(Field::Left) || it.statement().occurrences(it).next().is_some();
+    let mut later = tensor.later_occurrences().filter(|it| !it.excludes(tensor));
+    let is_read = |it: Node<'a>| !it.is_assigned() || it.statement().occurrences(it).next().is_some();
     let measures = |call: &Call<'a>| {
         call.name != "is_available"
             && ["time", "torch.cuda", "torch.profiler"].iter().any(|it| call.is_from(it))
@@ -63,7 +89,7 @@ fn is_benchmark<'a>(program: &Program<'a>, tensor: Node<'a>) -> bool {
     let is_repeated = tensor.loops().next().is_some() && program.is_tensor(tensor);
     tensor.is(Kind::Identifier)
         && !later.next().is_some_and(is_read)
-        && (is_repeated || program.calls_beside(tensor).any(measures))
+        && (is_repeated || program.calls_before(tensor).chain(program.calls_after(tensor)).any(measures))
 }
 
 /// Whether the same value goes on to a loss, or has something called on it that only a tensor has.
@@ -76,7 +102,7 @@ fn is_used_as_tensor<'a>(program: &Program<'a>, place: Node<'a>) -> bool {
             _ => user.is(Kind::Arguments) && program.loss_name(program.call(user.parent()?)?).is_some(),
         })
     };
-    let mut uses = place.scope().occurrences(place);
+    let mut uses = place.nearby_occurrences();
     !bindings.is_empty()
         && uses.any(|used| shows_tensor(used) == Some(true) && program.reaching(used) == bindings)
 }
@@ -115,22 +141,29 @@ fn can_rebind<'a>(program: &Program<'a>, tensor: Node<'a>) -> bool {
 #[cfg(test)]
 mod tests {
     use super::CARD;
-    use crate::lint::tests::check;
+    use crate::lint::tests::assert_marked;
 
     #[test]
     fn flags_and_fixes() {
-        check(
+        assert_marked(
             CARD,
             "
             x = torch.randn(3).view(1, 3)
-         !- x.float().to(device)
+         ?- x.float().to(device)
           + x = x.float().to(device)
             model(x)
 
+            model.cuda()
             for step, (images, labels) in enumerate(DataLoader(data)):
          !-     images.cuda()
           +     images = images.cuda()
                 model(images)
+
+            model.cuda()
+            for images, labels in loader:
+         ?-     labels.cuda()
+          +     labels = labels.cuda()
+                score(model(images), labels.numpy())
 
             for batch in train_loader:
                 images, labels = batch
@@ -138,7 +171,7 @@ mod tests {
                 model(images)
 
             def predict(x: torch.Tensor):
-         !-     x.to('cuda')
+         ?-     x.to('cuda')
           +     x = x.to('cuda')
                 return model(x)
         ",
@@ -147,7 +180,7 @@ mod tests {
 
     #[test]
     fn has_no_fix_for_a_leaf_or_an_outer_name() {
-        check(
+        assert_marked(
             CARD,
             "
             w = torch.zeros(3, requires_grad=True)
@@ -164,7 +197,7 @@ mod tests {
 
     #[test]
     fn stays_quiet() {
-        check(
+        assert_marked(
             CARD,
             "
             model = nn.Linear(2, 2)

@@ -1,8 +1,10 @@
 //! `torch.cuda.empty_cache()` on every batch.
 
-use crate::lint::program::{Call, Program};
-use crate::lint::syntax::{Field, Node};
-use crate::lint::{Pitfall, edit};
+use crate::lint::Pitfall;
+use crate::python::call::Call;
+use crate::python::edit;
+use crate::python::program::Program;
+use crate::python::syntax::{Field, Node};
 
 const CARD: &str = "empty-cache-in-loop";
 
@@ -34,11 +36,11 @@ fn inspect<'a>(program: &Program<'a>, call: &Call<'a>) -> Option<Pitfall> {
 #[cfg(test)]
 mod tests {
     use super::CARD;
-    use crate::lint::tests::check;
+    use crate::lint::tests::assert_marked;
 
     #[test]
     fn flags_and_fixes() {
-        check(
+        assert_marked(
             CARD,
             "
             for chunk in chunks:
@@ -59,7 +61,7 @@ mod tests {
 
     #[test]
     fn stays_quiet() {
-        check(
+        assert_marked(
             CARD,
             "
             for epoch in range(9):

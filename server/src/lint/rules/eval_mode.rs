@@ -1,8 +1,10 @@
 //! A model that is left in eval mode when the next epoch trains it.
 
-use crate::lint::program::{Call, Program};
-use crate::lint::syntax::{Field, Kind, Node};
-use crate::lint::{Pitfall, edit};
+use crate::lint::Pitfall;
+use crate::python::call::Call;
+use crate::python::edit::{self, Safety};
+use crate::python::program::Program;
+use crate::python::syntax::{Field, Node};
 
 const CARD: &str = "eval-mode-never-undone";
 
@@ -18,7 +20,7 @@ pub(super) fn find(program: &Program) -> Vec<Pitfall> {
 /// `site` is the `eval()` itself, or a call that leads to it.
 fn inspect<'a>(program: &Program<'a>, eval: &Call<'a>, site: Node<'a>) -> Option<Pitfall> {
     let model = eval.receiver()?;
-    let is_model = |node: Node<'a>| node.is_place() && program.may_be_same(node, model);
+    let is_model = |node: Node<'a>| node.is_reference() && program.may_be_same(node, model);
     let (body, trace) = site.loops().find_map(|repeat| {
         let body = repeat.field(Field::Body)?;
         Some((body, program.trace(body))).filter(|(_, trace)| trace.iter().any(|call| call.is_backward()))
@@ -32,7 +34,7 @@ fn inspect<'a>(program: &Program<'a>, eval: &Call<'a>, site: Node<'a>) -> Option
         models.is_empty() || models.into_iter().any(is_model)
     });
     let may_switch_back = |call: &&Call<'a>| match call.function() {
-        Some(function) => program.unfinished.covers(function.start()),
+        Some(function) => program.is_unfinished(function.file(), function.start()),
         None if call.name == "train" => !call.receiver().is_some_and(|it| program.are_apart(it, model)),
         None => {
             call.name.contains("train")
@@ -42,11 +44,10 @@ fn inspect<'a>(program: &Program<'a>, eval: &Call<'a>, site: Node<'a>) -> Option
         }
     };
     // A model that is in eval mode from the start is meant to be.
-    let before_loop = program.calls_beside(site).filter(|call| call.node.dominates(body));
+    let before_loop = program.calls_before(body).filter(|call| call.node.dominates(body));
     let starts_in_eval =
         before_loop.chain(training[..backward].iter().copied()).any(|it| is_switch(it, "eval"));
-    let leaves = |it: Node<'a>| matches!(it.kind(), Kind::Jump | Kind::Return) && it.text() != "continue";
-    let is_last_round = site.unconditional_in().children().any(|it| site.precedes(it) && leaves(it));
+    let is_last_round = !site.can_reach(body.parent()?, |statement| body.precedes(statement));
     if !is_trained
         || trace.iter().any(may_switch_back)
         || starts_in_eval
@@ -56,34 +57,53 @@ fn inspect<'a>(program: &Program<'a>, eval: &Call<'a>, site: Node<'a>) -> Option
         return None;
     }
     // The top of the epoch, or else of the loop in the function that trains.
-    let anchor = match forward.node.statement_in(body) {
+    let anchor = match forward.node.child_of(body) {
         Some(statement) => Some(statement),
         None => forward.node.loops().last(),
     };
     let code = format!("{}.train()", forward.callee.text());
-    // `train()` would also wake a part that was put in eval mode for good.
-    let has_frozen_part =
-        program.calls_named("eval").any(|it| it.receiver().and_then(Node::object).is_some_and(is_model));
     let is_bound =
         |anchor: &Node<'a>| program.reaching(forward.callee).iter().all(|it| !anchor.contains(it.target));
-    let edits = anchor
-        .filter(|it| is_bound(it) && !has_frozen_part)
-        .and_then(|anchor| edit::line_before(anchor, &code))
-        .map(|edit| vec![edit]);
+    let edits =
+        anchor.filter(is_bound).and_then(|anchor| edit::line_before(anchor, &code)).map(|edit| vec![edit]);
+    let assumption = "no part of the model is meant to stay in eval mode";
+    let safety = Safety::known(has_no_frozen_part(program, forward.callee, body), assumption);
     let message = format!("Nothing calls `{code}` after this, so training goes on in eval mode");
-    Some(Pitfall::new(CARD, eval.node, message).with_fix(format!("Call `{code}` before training"), edits))
+    let pitfall =
+        Pitfall::new(CARD, eval.node, message).with_related(forward.node, "The model is trained here");
+    Some(pitfall.with_rated_fix(format!("Call `{code}` before training"), edits, safety))
+}
+
+/// `train()` would also wake a part that was put in eval mode for good, such as a frozen batch norm.
+fn has_no_frozen_part<'a>(program: &Program<'a>, model: Node<'a>, epoch: Node<'a>) -> bool {
+    let Some(classes) = program.classes_of(model) else { return false };
+    let may_freeze_part = |call: &Call<'a>| {
+        let is_switch = call.name == "eval" || (call.name == "train" && call.has_arguments());
+        let is_whole =
+            |module: Node<'a>| program.may_be_same(module, model) || program.are_apart(module, model);
+        let is_unseen_helper =
+            call.definition.is_none() && (call.name.contains("freeze") || call.name == "apply");
+        is_unseen_helper
+            || (is_switch && call.definition.is_none() && call.receiver().is_some_and(|it| !is_whole(it)))
+    };
+    let mut files: Vec<_> = program.makers(model).into_iter().chain([model, epoch]).map(Node::root).collect();
+    files.dedup();
+    let setup = program.trace(epoch.scope().field(Field::Body).unwrap_or(epoch.root()));
+    let written = files.into_iter().chain(classes).flat_map(|region| program.calls_in(region));
+    !written.chain(setup).any(may_freeze_part)
 }
 
 #[cfg(test)]
 mod tests {
     use super::CARD;
-    use crate::lint::tests::check;
+    use crate::lint::tests::assert_marked;
 
     #[test]
     fn flags_and_fixes() {
-        check(
+        assert_marked(
             CARD,
             "
+            model = nn.Linear(2, 2)
             model.train()
             for epoch in range(9):
           +     model.train()
@@ -100,7 +120,7 @@ mod tests {
                     optimizer.step()
             def test(network):
          !      network.eval()
-            model = Net().cuda()
+            model = nn.Linear(2, 2).cuda()
             for epoch in range(9):
                 train(model, optim.Adam(model.parameters()))
                 test(model)
@@ -109,8 +129,32 @@ mod tests {
     }
 
     #[test]
+    fn doubts_the_fix_where_a_part_may_be_frozen() {
+        assert_marked(
+            CARD,
+            "
+            model = nn.Sequential(nn.BatchNorm1d(2))
+            for layer in model.modules():
+                layer.eval()
+            for epoch in range(9):
+          +     model.train()
+                model(x).backward()
+                optimizer.step()
+         ?      model.eval()
+
+            model = load_pretrained()
+            for epoch in range(9):
+          +     model.train()
+                model(x).backward()
+                optimizer.step()
+         ?      model.eval()
+        ",
+        );
+    }
+
+    #[test]
     fn stays_quiet() {
-        check(
+        assert_marked(
             CARD,
             "
             def test():

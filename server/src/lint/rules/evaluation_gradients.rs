@@ -1,9 +1,11 @@
 //! An evaluation loop that builds graphs nobody uses.
 
-use crate::lint::program::{Call, Program};
-use crate::lint::syntax::{Field, Kind, Node};
+use crate::lint::Pitfall;
 use crate::lint::torch::is_among;
-use crate::lint::{Edit, Pitfall, edit};
+use crate::python::call::Call;
+use crate::python::edit::{self, Edit, Safety};
+use crate::python::program::Program;
+use crate::python::syntax::{Field, Kind, Node};
 
 const CARD: &str = "evaluation-with-gradients";
 
@@ -12,10 +14,10 @@ pub(super) fn find(program: &Program) -> Vec<Pitfall> {
 }
 
 fn inspect<'a>(program: &Program<'a>, eval: &Call<'a>) -> Option<Pitfall> {
-    let model = eval.receiver().filter(|model| model.is_place() && !eval.has_arguments())?;
+    let model = eval.receiver().filter(|model| model.is_reference() && !eval.has_arguments())?;
     let function = eval.node.scope();
     let is_model = |node: Node| node.text() == model.text();
-    let later = program.calls_beside(eval.node).filter(|call| eval.node.dominates(call.node));
+    let later = program.calls_after(eval.node).filter(|call| eval.node.dominates(call.node));
     let mut evaluating =
         later.take_while(|call| !(call.name == "train" && call.receiver().is_some_and(is_model)));
     let (forward, repeat) = evaluating.find_map(|call| {
@@ -24,9 +26,7 @@ fn inspect<'a>(program: &Program<'a>, eval: &Call<'a>) -> Option<Pitfall> {
         is_model(call.callee).then_some((call, repeat))
     })?;
     // In a script, what follows the loop is another stage's business.
-    let region = if program.calls_beside(eval.node).any(|it| it.is_backward() && it.node.precedes(eval.node))
-        || function == program.root
-    {
+    let region = if program.calls_before(eval.node).any(Call::is_backward) || function == program.root() {
         repeat
     } else {
         function
@@ -35,6 +35,7 @@ fn inspect<'a>(program: &Program<'a>, eval: &Call<'a>) -> Option<Pitfall> {
         || program.mentions(region, uses_gradients)
         || is_frozen(program, model)
         || is_framework_hook(function)
+        || may_need_gradients(program, model, region)
     {
         return None;
     }
@@ -43,10 +44,43 @@ fn inspect<'a>(program: &Program<'a>, eval: &Call<'a>) -> Option<Pitfall> {
         model.text()
     );
     let edits = decorate(program, function, forward);
-    Some(
-        Pitfall::new(CARD, forward.node, message)
-            .with_fix("Decorate the function with `torch.no_grad()`", edits),
-    )
+    let safety =
+        Safety::known(is_all_known(program, function, model), "nothing that it calls needs gradients");
+    let title = "Decorate the function with `torch.no_grad()`";
+    Some(Pitfall::new(CARD, forward.node, message).with_rated_fix(title, edits, safety))
+}
+
+/// Whether the model differentiates in its own `forward`, or something that was built around it is called,
+/// as an adversarial attack is.
+fn may_need_gradients<'a>(program: &Program<'a>, model: Node<'a>, region: Node<'a>) -> bool {
+    let differentiates = |class: Node<'a>| {
+        program.calls_in(class).iter().any(|it| it.is_from("torch.autograd") || it.is_backward())
+    };
+    let holds_model = |object: Node<'a>| {
+        let mut makers = program.origins(object).into_iter().filter_map(|it| program.call(it));
+        let is_model = |argument: Node<'a>| program.may_be_same(argument.without_keyword(), model);
+        !program.may_be_same(object, model) && makers.any(|maker| maker.arguments().any(is_model))
+    };
+    let is_built_around_model =
+        |call: &Call<'a>| holds_model(call.callee) || call.receiver().is_some_and(holds_model);
+    program.classes_of(model).unwrap_or_default().into_iter().any(differentiates)
+        || program.calls_in(region).iter().any(is_built_around_model)
+}
+
+/// Whether the model's code can be seen, and every call in the function is of a kind that needs no gradients.
+fn is_all_known<'a>(program: &Program<'a>, function: Node<'a>, model: Node<'a>) -> bool {
+    const PLAIN: &str =
+        "eval train argmax eq numpy tolist extend zip tqdm sigmoid softmax topk view_as any all";
+    let is_known = |call: &Call<'a>| {
+        call.function().is_some()
+            || call.leaves_gradients_alone()
+            || call.is_from("numpy")
+            || (call.definition.is_none() && is_among(call.name, PLAIN))
+            || program.may_be_same(call.callee, model)
+            || program.loss_name(call).is_some()
+    };
+    let Some(body) = function.field(Field::Body) else { return false };
+    program.classes_of(model).is_some() && program.trace(body).into_iter().all(is_known)
 }
 
 /// Without a loop over data, only the function's name shows that no gradient is wanted.
@@ -98,7 +132,7 @@ fn is_frozen<'a>(program: &Program<'a>, model: Node<'a>) -> bool {
         repeat.is_some_and(|it| it.words().any(|word| word == "requires_grad"))
             && call.receiver().is_some_and(|it| program.may_be_same(it, model))
     };
-    program.calls.iter().any(|call| is_switch(call) || freezes(call) || freezes_all(call))
+    program.calls().iter().any(|call| is_switch(call) || freezes(call) || freezes_all(call))
 }
 
 /// Lightning runs these with autograd off.
@@ -109,7 +143,7 @@ fn is_framework_hook(function: Node) -> bool {
         && ["_step", "_start", "_end"].iter().any(|moment| name.ends_with(moment))
 }
 
-/// Safe only if the function does nothing but evaluate, and hands no result with a graph to its caller.
+/// Possible only if the function does nothing but evaluate, and hands no result with a graph to its caller.
 fn decorate<'a>(program: &Program<'a>, function: Node<'a>, forward: &Call<'a>) -> Option<Vec<Edit>> {
     let body = function.field(Field::Body)?;
     let trains = |call: &&Call<'a>| {
@@ -127,11 +161,11 @@ fn decorate<'a>(program: &Program<'a>, function: Node<'a>, forward: &Call<'a>) -
 #[cfg(test)]
 mod tests {
     use super::CARD;
-    use crate::lint::tests::check;
+    use crate::lint::tests::assert_marked;
 
     #[test]
     fn flags_and_fixes() {
-        check(
+        assert_marked(
             CARD,
             "
           + @torch.no_grad()
@@ -140,11 +174,12 @@ mod tests {
                 for x, y in data:
          !          right += (model(x).argmax(1) == y).sum().item()
                 return right
+            accuracy(nn.Linear(2, 2), data)
 
           + @torch.no_grad()
             def predict(x):
                 model.eval()
-         !      return model(x).argmax(1)
+         ?      return model(x).argmax(1)
 
             for epoch in range(9):
                 model(x).backward()
@@ -157,7 +192,7 @@ mod tests {
 
     #[test]
     fn stays_quiet() {
-        check(
+        assert_marked(
             CARD,
             "
             model.eval()
@@ -181,6 +216,21 @@ mod tests {
                 model.eval()
                 for x in loader:
                     model(x).sum().backward()
+
+            class Forces(nn.Module):
+                def forward(self, x):
+                    return torch.autograd.grad(self.energy(x), x)[0]
+            model = Forces()
+            def evaluate():
+                model.eval()
+                for x in loader:
+                    print(model(x))
+
+            perturb = PGD(model)
+            def evaluate():
+                model.eval()
+                for x, y in loader:
+                    print(model(perturb(x, y)))
 
             torch.set_grad_enabled(False)
             model.eval()

@@ -1,18 +1,20 @@
 //! A loss that is summed or collected for the log while it still holds its graph.
 
-use crate::lint::program::{Call, Program};
-use crate::lint::syntax::{Field, Kind, Node};
+use crate::lint::Pitfall;
 use crate::lint::torch::is_among;
-use crate::lint::{Pitfall, edit};
+use crate::python::call::Call;
+use crate::python::edit::{self, Safety};
+use crate::python::program::Program;
+use crate::python::syntax::{Field, Kind, Node};
 
 const CARD: &str = "loss-kept-with-graph";
 
 pub(super) fn find(program: &Program) -> Vec<Pitfall> {
-    program.calls.iter().filter_map(|call| inspect(program, call)).flatten().collect()
+    program.calls().iter().filter_map(|call| inspect(program, call)).flatten().collect()
 }
 
 fn inspect<'a>(program: &Program<'a>, backward: &Call<'a>) -> Option<Vec<Pitfall>> {
-    let loss = operands(program.differentiated(backward)?).next().filter(|loss| loss.is_place())?;
+    let loss = operands(program.differentiated(backward)?).next().filter(|loss| loss.is_reference())?;
     let outermost = backward.node.loops().last()?;
     // A graph of the gradients is meant for later.
     if backward.keyword("create_graph").is_some() {
@@ -41,15 +43,18 @@ fn inspect<'a>(program: &Program<'a>, backward: &Call<'a>) -> Option<Vec<Pitfall
         }
         let message =
             format!("`{}` keeps the graph of every `{}` that goes into it", store.text(), loss.text());
-        let edits = vec![edit::insert(used.end(), ".detach()")];
-        Some(Pitfall::new(CARD, used, message).with_fix("Detach the loss", Some(edits)))
+        let edits = vec![edit::after(used, ".detach()")];
+        // A graph that `backward()` has freed cannot be meant for another pass.
+        let assumption = format!("`{}` gets no backward pass elsewhere", store.text());
+        let safety = Safety::known(backward.keyword("retain_graph").is_none(), assumption);
+        Some(Pitfall::new(CARD, used, message).with_rated_fix("Detach the loss", Some(edits), safety))
     };
     Some(outermost.occurrences(loss).filter(is_same_value).filter_map(flag).collect())
 }
 
 /// The leaves of an arithmetic expression, from the left.
 fn operands(expression: Node) -> impl Iterator<Item = Node> {
-    let is_arithmetic = |node: &Node| matches!(node.kind(), Kind::Binary | Kind::Parenthesized);
+    let is_arithmetic = |node: &Node| node.is(Kind::Binary);
     expression.subtree().filter(move |node| {
         !is_arithmetic(node)
             && node.ancestors().take_while(|it| expression.contains(*it)).all(|it| is_arithmetic(&it))
@@ -65,7 +70,7 @@ fn is_rescaling<'a>(assignment: Node<'a>, loss: Node<'a>) -> bool {
 
 /// The `total` of `total += loss * n`, `total = total + loss` or `total.append(loss)`.
 fn store_of<'a>(program: &Program<'a>, used: Node<'a>) -> Option<Node<'a>> {
-    let is_arithmetic = |node: &Node| matches!(node.kind(), Kind::Binary | Kind::Parenthesized);
+    let is_arithmetic = |node: &Node| node.is(Kind::Binary);
     let keeps_graph = |call: &&Call<'a>| is_among(call.name, "cpu to float clone mean sum");
     let result = std::iter::successors(Some(used), |it| {
         let call = program.call(it.parent()?.parent()?).filter(keeps_graph)?;
@@ -95,30 +100,30 @@ fn base(store: Node) -> Node {
 fn outlives<'a>(program: &Program<'a>, store: Node<'a>, repeat: Node<'a>) -> bool {
     let earlier_read = store.statement().occurrences(base(store)).next().unwrap_or(base(store));
     let bindings = program.reaching(earlier_read);
-    base(store).is_place() && (bindings.is_empty() || bindings.iter().any(|it| !repeat.contains(it.target)))
+    base(store).is_reference()
+        && (bindings.is_empty() || bindings.iter().any(|it| !repeat.contains(it.target)))
 }
 
 /// Whether the store, or something computed from it, gets a backward pass of its own.
 fn is_differentiated<'a>(program: &Program<'a>, store: Node<'a>) -> bool {
     let holds_store = |node: Node<'a>| node.occurrences(base(store)).next().is_some();
-    program.calls_beside(store).filter(|call| call.is_backward() || call.is_from("torch.autograd")).any(
-        |call| {
-            holds_store(call.node)
-                || program
-                    .differentiated(call)
-                    .is_some_and(|loss| program.origins(loss).into_iter().any(holds_store))
-        },
-    )
+    let nearby = program.calls_before(store).chain(program.calls_after(store));
+    nearby.filter(|call| call.is_backward() || call.is_from("torch.autograd")).any(|call| {
+        holds_store(call.node)
+            || program
+                .differentiated(call)
+                .is_some_and(|loss| program.origins(loss).into_iter().any(holds_store))
+    })
 }
 
 #[cfg(test)]
 mod tests {
     use super::CARD;
-    use crate::lint::tests::check;
+    use crate::lint::tests::assert_marked;
 
     #[test]
     fn flags_and_fixes() {
-        check(
+        assert_marked(
             CARD,
             "
             total = 0
@@ -160,7 +165,7 @@ mod tests {
 
     #[test]
     fn stays_quiet() {
-        check(
+        assert_marked(
             CARD,
             "
             total = 0

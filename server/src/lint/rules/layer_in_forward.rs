@@ -1,13 +1,14 @@
 //! A layer that is built, with new random weights, each time `forward` runs.
 
 use crate::lint::Pitfall;
-use crate::lint::program::{Call, Program};
-use crate::lint::syntax::{Field, Kind, Node};
+use crate::python::call::Call;
+use crate::python::program::Program;
+use crate::python::syntax::{Field, Kind, Node};
 
 const CARD: &str = "layer-created-in-forward";
 
 pub(super) fn find(program: &Program) -> Vec<Pitfall> {
-    program.calls.iter().filter_map(|call| inspect(program, call)).collect()
+    program.calls().iter().filter_map(|call| inspect(program, call)).collect()
 }
 
 fn inspect<'a>(program: &Program<'a>, call: &Call<'a>) -> Option<Pitfall> {
@@ -31,7 +32,7 @@ fn inspect<'a>(program: &Program<'a>, call: &Call<'a>) -> Option<Pitfall> {
         // Any use but a call may be giving it weights from elsewhere.
         Some(target) => {
             let mut uses = forward.occurrences(target).peekable();
-            uses.peek().is_some() && uses.all(|it| it.fills(Field::Function) || it.fills(Field::Left))
+            uses.peek().is_some() && uses.all(|it| it.fills(Field::Function) || it.is_assigned())
         }
         None => layer.fills(Field::Function),
     };
@@ -43,11 +44,11 @@ fn inspect<'a>(program: &Program<'a>, call: &Call<'a>) -> Option<Pitfall> {
 #[cfg(test)]
 mod tests {
     use super::CARD;
-    use crate::lint::tests::check;
+    use crate::lint::tests::assert_marked;
 
     #[test]
     fn flags_without_a_fix() {
-        check(
+        assert_marked(
             CARD,
             "
             class Net(nn.Module):
@@ -61,7 +62,7 @@ mod tests {
 
     #[test]
     fn stays_quiet() {
-        check(
+        assert_marked(
             CARD,
             "
             class Net(nn.Module):

@@ -1,11 +1,16 @@
 //! A collective that only one rank calls, and then waits in for the others.
 
 use crate::lint::Pitfall;
-use crate::lint::program::{Call, Program};
-use crate::lint::syntax::{Field, Kind, Node};
 use crate::lint::torch::is_among;
+use crate::python::call::Call;
+use crate::python::program::Program;
+use crate::python::syntax::{Field, Kind, Node};
 
 const CARD: &str = "collective-on-one-rank";
+/// A collective is looked for this many calls deep.
+const MAX_HELPERS: usize = 3;
+/// A way out for the other ranks is looked for among this many of a block's first statements.
+const MAX_EARLY_STATEMENTS: usize = 200;
 
 /// Each collective, and the position of its `group` argument.
 const COLLECTIVES: &[(&str, usize)] = &[
@@ -25,60 +30,121 @@ const COLLECTIVES: &[(&str, usize)] = &[
     ("scatter", 3),
 ];
 
+/// The methods that every rank has to call, by the last word of the object that has them.
+const FRAMEWORK_COLLECTIVES: &[(&str, &str)] = &[
+    ("accelerator", "gather gather_for_metrics pad_across_processes reduce wait_for_everyone"),
+    ("fabric", "all_gather all_reduce barrier broadcast save"),
+    ("strategy", "all_gather barrier broadcast reduce"),
+    ("trainer", "save_checkpoint"),
+];
+
 pub(super) fn find(program: &Program) -> Vec<Pitfall> {
-    let distributed = program.calls.iter().filter(|call| call.is_from("torch.distributed"));
-    distributed.filter_map(|call| inspect(program, call)).collect()
+    let source = program.root().source();
+    if !["rank", "RANK", "main_process", "master", "global_zero"].iter().any(|word| source.contains(word)) {
+        return Vec::new();
+    }
+    program.calls().iter().filter_map(|call| inspect(program, call)).collect()
 }
 
-fn inspect<'a>(program: &Program<'a>, call: &Call<'a>) -> Option<Pitfall> {
-    let (_, group) =
-        COLLECTIVES.iter().find(|(name, _)| call.path.strip_prefix("torch.distributed.") == Some(name))?;
-    if call.argument(*group, "group").is_some() || call.has_splat() {
+/// `site` is a collective, or a call that may lead to one.
+fn inspect<'a>(program: &Program<'a>, site: &Call<'a>) -> Option<Pitfall> {
+    if site.function().is_none() && !is_collective(program, site) {
         return None;
     }
-    let (site, guard) =
-        program.call_sites(call.node).into_iter().find_map(|site| Some((site, guard(program, site)?)))?;
-    let branching = guard.parent()?;
-    // The other ranks may meet it in another branch, under a test of their own, or after this one has left.
-    let leaves = branching.contains(site)
-        && branching.subtree().any(|it| matches!(it.kind(), Kind::Return | Kind::Jump));
-    let has_partner = program.calls.iter().filter(|other| other.path == call.path).any(|other| {
-        program.call_sites(other.node).into_iter().any(|other| {
-            other != site
-                && (other.excludes(site)
-                    || is_for_other_ranks(program, other, guard)
-                    || (leaves && branching.precedes(other) && other.scope() == site.scope()))
-        })
-    });
-    let has_hidden_partner = branching
-        .children()
-        .skip(2)
-        .any(|branch| program.calls_in(branch).iter().any(|it| !it.leaves_gradients_alone()));
+    let guard = guard(program, site.node)?;
+    let collective = collective_behind(program, site, MAX_HELPERS)?;
+    let is_partner = |other: &Call<'a>| {
+        other.node != site.node
+            && (other.node.excludes(site.node) || is_for_other_ranks(program, other.node, guard))
+            && program.trace(other.node).iter().any(|it| it.name == collective.name)
+    };
+    let other_branches =
+        guard.parent().filter(|it| it.is(Kind::If)).into_iter().flat_map(|it| it.children().skip(2));
+    let has_hidden_partner =
+        other_branches.flat_map(|it| program.calls_in(it)).any(|it| !it.leaves_gradients_alone());
+    if has_hidden_partner || program.calls().iter().any(is_partner) {
+        return None;
+    }
+    let keyword = if guard.is(Kind::Decorator) { "" } else { "if " };
     let message = format!(
-        "`if {}` lets only one rank call `{}`, so it waits for the others until it times out",
+        "`{keyword}{}` lets only one rank call `{}`, so it waits for the others until it times out",
         guard.text(),
-        call.name
+        collective.name
     );
-    (!has_partner && !has_hidden_partner).then(|| Pitfall::new(CARD, site, message))
+    Some(Pitfall::new(CARD, site.node, message).with_related(collective.node, "Every rank has to get here"))
 }
 
-/// The condition of an `if` that lets only one rank reach `node`: one around it, or an earlier way out.
+fn is_collective<'a>(program: &Program<'a>, call: &Call<'a>) -> bool {
+    if let Some(name) = call.path.strip_prefix("torch.distributed.") {
+        let takes_all_ranks = |group: usize| call.argument(group, "group").is_none() && !call.has_splat();
+        return COLLECTIVES.iter().any(|(listed, group)| *listed == name && takes_all_ranks(*group));
+    }
+    if call.is_from("accelerate.utils") {
+        return is_among(
+            call.name,
+            "broadcast broadcast_object_list gather gather_object reduce wait_for_everyone",
+        );
+    }
+    let Some(owner) = call.receiver().filter(|_| call.definition.is_none()) else { return false };
+    if owner.text() == "self" {
+        let is_true = |keyword| call.keyword(keyword).is_some_and(|value| value.is(Kind::True));
+        let is_synchronized_log =
+            is_among(call.name, "log log_dict") && is_true("sync_dist") && !is_true("rank_zero_only");
+        let is_lightning = |class| program.bases(class).any(|base| base.name() == "LightningModule");
+        return (call.name == "all_gather" || is_synchronized_log) && owner.class().is_some_and(is_lightning);
+    }
+    let uses_lightning = || program.imports("lightning") || program.imports("pytorch_lightning");
+    let is_listed =
+        |(object, methods): &(&str, &str)| owner.name() == *object && is_among(call.name, methods);
+    FRAMEWORK_COLLECTIVES.iter().any(is_listed) && (owner.name() == "accelerator" || uses_lightning())
+}
+
+/// The collective that this call makes whenever there are several ranks.
+fn collective_behind<'p, 'a>(
+    program: &'p Program<'a>,
+    call: &'p Call<'a>,
+    helpers: usize,
+) -> Option<&'p Call<'a>> {
+    let Some(function) = call.function() else { return is_collective(program, call).then_some(call) };
+    let helpers = helpers.checked_sub(1)?;
+    let is_about_ranks = |test: Node<'a>| {
+        let text = test.text().to_lowercase();
+        let is_parameter =
+            |word: &str| function.parameters().any(|it| it.text() == word && !is_among(word, "self args"));
+        ["distributed", "initialized", "world_size", "ddp"].iter().any(|it| text.contains(it))
+            && !test.words().any(is_parameter)
+    };
+    let is_certain = |inner: &&Call<'a>| {
+        let earlier_exits = function.returned().filter(|it| it.precedes(inner.node));
+        let mut tests = inner.node.conditions().chain(earlier_exits.flat_map(Node::conditions));
+        inner.node.scope() == function && tests.all(is_about_ranks)
+    };
+    let candidates =
+        program.calls_in(function).iter().filter(|it| it.function().is_some() || is_collective(program, it));
+    candidates.filter(is_certain).find_map(|inner| collective_behind(program, inner, helpers))
+}
+
+/// What lets only one rank reach `node`: the test of an `if` around it or of an earlier way out, or a decorator.
 fn guard<'a>(program: &Program<'a>, node: Node<'a>) -> Option<Node<'a>> {
     let condition =
         |statement: Node<'a>| statement.field(Field::Condition).filter(|_| statement.is(Kind::If));
     let turns_others_away = |test: &Node<'a>| {
-        let Some(statement) = test.parent().filter(|it| it.precedes(node)) else { return false };
-        let mut branches = statement.children().skip(1);
-        let only_returns = branches
-            .next()
-            .and_then(Node::first_child)
-            .is_some_and(|it| it.is(Kind::Return) && program.calls_in(it).is_empty());
-        only_returns && test.is(Kind::Comparison) && test.operator() == "!=" && compares_rank(program, *test)
+        let only_returns = |it: Node<'a>| it.is(Kind::Return) && program.calls_in(it).is_empty();
+        let spares_one_rank = || match test.kind() {
+            Kind::Comparison => test.operator() == "!=" && compares_rank(program, *test),
+            Kind::Unary => test.first_child().is_some_and(|negated| selects_one_rank(program, negated)),
+            _ => false,
+        };
+        test.next_sibling().and_then(Node::first_child).is_some_and(only_returns) && spares_one_rank()
     };
-    node.enclosing().filter(|it| it.is(Kind::Block)).find_map(|block| {
+    let tested = node.enclosing().filter(|it| it.is(Kind::Block)).find_map(|block| {
         let around = block.parent().and_then(condition).filter(|it| selects_one_rank(program, *it));
-        around.or_else(|| block.children().filter_map(condition).find(turns_others_away))
-    })
+        let earlier = block.children().take_while(|it| it.precedes(node)).take(MAX_EARLY_STATEMENTS);
+        around.or_else(|| earlier.filter_map(condition).find(turns_others_away))
+    });
+    let is_for_one_rank =
+        |it: &Node<'a>| it.words().any(|word| is_among(word, "rank_zero_only on_main_process"));
+    tested.or_else(|| node.scope().decorators().find(is_for_one_rank))
 }
 
 fn compares_rank<'a>(program: &Program<'a>, test: Node<'a>) -> bool {
@@ -87,7 +153,7 @@ fn compares_rank<'a>(program: &Program<'a>, test: Node<'a>) -> bool {
 
 fn selects_one_rank<'a>(program: &Program<'a>, condition: Node<'a>) -> bool {
     let mut pending = vec![condition];
-    while let Some(test) = pending.pop().map(Node::without_parentheses) {
+    while let Some(test) = pending.pop() {
         let test = program.sole_value(test).filter(|it| it.is(Kind::Comparison)).unwrap_or(test);
         let callee = program.call(test).map_or(test, |call| call.callee);
         match (test.kind(), test.operator()) {
@@ -95,7 +161,11 @@ fn selects_one_rank<'a>(program: &Program<'a>, condition: Node<'a>) -> bool {
             (Kind::Comparison, "==") if compares_rank(program, test) => {
                 return true;
             }
-            _ if is_among(callee.name(), "is_main_process is_master master_process is_global_zero") => {
+            _ if is_among(
+                callee.name(),
+                "is_main_process is_local_main_process is_master master_process is_global_zero",
+            ) =>
+            {
                 return true;
             }
             _ => {}
@@ -132,11 +202,11 @@ fn is_for_other_ranks<'a>(program: &Program<'a>, node: Node<'a>, own_guard: Node
 #[cfg(test)]
 mod tests {
     use super::CARD;
-    use crate::lint::tests::check;
+    use crate::lint::tests::assert_marked;
 
     #[test]
     fn flags_without_a_fix() {
-        check(
+        assert_marked(
             CARD,
             "
             if dist.get_rank() == 0 and verbose:
@@ -162,8 +232,48 @@ mod tests {
     }
 
     #[test]
+    fn knows_the_collectives_of_accelerate_and_lightning() {
+        assert_marked(
+            CARD,
+            "
+            if accelerator.is_main_process:
+         !      scores = accelerator.gather_for_metrics(scores)
+                accelerator.save(scores, path)
+            accelerator.wait_for_everyone()
+
+            def save():
+                if not accelerator.is_local_main_process:
+                    return
+         !      accelerator.wait_for_everyone()
+
+            import lightning as L
+            class Task(L.LightningModule):
+                def on_validation_epoch_end(self):
+                    everything = self.all_gather(self.scores)
+                    if self.trainer.is_global_zero:
+         !              self.log('score', score, sync_dist=True)
+                        self.log('score', score, rank_zero_only=True)
+         !              self.trainer.save_checkpoint(path)
+                @rank_zero_only
+                def report(self):
+         !          print(self.trainer.strategy.reduce(self.total))
+
+            if rank == 0:
+                trainer.save_checkpoint(path)
+                values.gather(0, index)
+
+            def evaluate(synchronize):
+                if synchronize:
+                    dist.all_reduce(total)
+            if rank == 0:
+                evaluate(False)
+        ",
+        );
+    }
+
+    #[test]
     fn stays_quiet() {
-        check(
+        assert_marked(
             CARD,
             "
             if rank == 0:

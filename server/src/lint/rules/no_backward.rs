@@ -1,13 +1,15 @@
 //! An optimizer that steps with no gradients to step by.
 
-use crate::lint::program::{Call, Program};
-use crate::lint::syntax::{Field, Kind, Node};
-use crate::lint::{Pitfall, edit};
+use crate::lint::Pitfall;
+use crate::python::call::Call;
+use crate::python::edit::{self, Safety};
+use crate::python::program::Program;
+use crate::python::syntax::{Field, Kind, Node};
 
 const CARD: &str = "step-without-backward";
 
 pub(super) fn find(program: &Program) -> Vec<Pitfall> {
-    program.calls.iter().filter_map(|call| inspect(program, call)).collect()
+    program.calls().iter().filter_map(|call| inspect(program, call)).collect()
 }
 
 fn inspect<'a>(program: &Program<'a>, step: &Call<'a>) -> Option<Pitfall> {
@@ -48,7 +50,12 @@ fn inspect<'a>(program: &Program<'a>, step: &Call<'a>) -> Option<Pitfall> {
     let code = format!("{}.backward()", loss.text());
     let edits = edit::line_before(anchor, &code).filter(|_| is_plain).map(|edit| vec![edit]);
     let message = format!("`{}` changes nothing, because `{code}` is never called", step.node.text());
-    Some(Pitfall::new(CARD, step.node, message).with_fix(format!("Add `{code}`"), edits))
+    let computed = loss.statement().field(Field::Right).filter(|_| loss.is_assigned());
+    let safety = Safety::known(
+        computed.is_some_and(|it| program.has_graph(it)),
+        "the loss is computed with gradients",
+    );
+    Some(Pitfall::new(CARD, step.node, message).with_rated_fix(format!("Add `{code}`"), edits, safety))
 }
 
 /// The last name before the step that is given a loss.
@@ -73,12 +80,12 @@ fn last_loss<'a>(program: &Program<'a>, body: Node<'a>, step: &Call<'a>) -> Opti
         let is_computed = !value.is(Kind::Number) && calls.iter().all(is_in_the_open);
         named
             .filter(|_| is_computed)
-            .or(Some(left).filter(|it| it.is_place() && program.call(value).is_some_and(is_criterion)))
+            .or(Some(left).filter(|it| it.is_reference() && program.call(value).is_some_and(is_criterion)))
     };
     body.subtree().rev().filter(|it| it.is(Kind::Assignment) && it.precedes(step.node)).find_map(loss)
 }
 
-/// Whether no code that this file cannot see gets hold of the loss or the optimizer before the step.
+/// Whether no code that cannot be seen gets hold of the loss or the optimizer before the step.
 fn is_contained<'a>(program: &Program<'a>, body: Node<'a>, loss: Node<'a>, step: &Call<'a>) -> bool {
     let mut earlier = program.calls_in(body).iter().filter(|call| call.node.precedes(step.node));
     let optimizer = program.stepped(step).unwrap_or(loss);
@@ -96,11 +103,11 @@ fn is_contained<'a>(program: &Program<'a>, body: Node<'a>, loss: Node<'a>, step:
 #[cfg(test)]
 mod tests {
     use super::CARD;
-    use crate::lint::tests::check;
+    use crate::lint::tests::assert_marked;
 
     #[test]
     fn flags_and_fixes() {
-        check(
+        assert_marked(
             CARD,
             "
             for x, y in loader:
@@ -126,7 +133,7 @@ mod tests {
 
     #[test]
     fn stays_quiet() {
-        check(
+        assert_marked(
             CARD,
             "
             for x, y in loader:

@@ -1,14 +1,16 @@
 //! Layers in a Python list or dict, where `parameters()` and `.to()` do not find them.
 
-use crate::lint::program::{Call, Program};
-use crate::lint::syntax::{Field, Kind, Node};
+use crate::lint::Pitfall;
 use crate::lint::torch::is_among;
-use crate::lint::{Edit, Pitfall, bindings, edit};
+use crate::python::call::Call;
+use crate::python::edit::{self, Edit, Safety};
+use crate::python::program::Program;
+use crate::python::syntax::{Field, Kind, Node};
 
 const CARD: &str = "layers-in-plain-container";
 
 pub(super) fn find(program: &Program) -> Vec<Pitfall> {
-    let modules = program.classes.iter().filter(|class| program.is_module_class(**class));
+    let modules = program.classes().iter().filter(|class| program.is_module_class(**class));
     let constructors =
         modules.filter_map(|class| program.method(*class, "__init__").filter(|it| it.scope() == *class));
     let assignments = constructors.flat_map(Node::subtree).filter(|node| node.is(Kind::Assignment));
@@ -17,19 +19,18 @@ pub(super) fn find(program: &Program) -> Vec<Pitfall> {
 
 fn inspect<'a>(program: &Program<'a>, assignment: Node<'a>) -> Option<Pitfall> {
     let (target, value) = (assignment.field(Field::Left)?, assignment.field(Field::Right)?);
-    let class = bindings::owning_class(target)?;
+    let class = target.owning_class()?;
     let container = program.sole_value(value).filter(|_| value.is(Kind::Identifier)).unwrap_or(value);
     let (mut items, is_dict) = contents(program, container)?;
     let literal_items = items.len();
     let mut uses = Vec::new();
-    let aliases =
-        assignment.scope().occurrences(value).filter(|it| value != container && !it.fills(Field::Left));
+    let aliases = assignment.scope().occurrences(value).filter(|it| value != container && !it.is_assigned());
     for other in class.occurrences(target).chain(aliases) {
         let is_in_constructor = other.scope() == assignment.scope();
         match added(program, other) {
             Some(item) => items.push(item),
             None if is_in_constructor && is_harmless(program, other) => {}
-            None if is_in_constructor || other.fills(Field::Left) || registers(program, other.scope()) => {
+            None if is_in_constructor || other.is_assigned() || registers(program, other.scope()) => {
                 return None;
             }
             None => uses.push(other),
@@ -60,14 +61,41 @@ fn inspect<'a>(program: &Program<'a>, assignment: Node<'a>) -> Option<Pitfall> {
         if holds_parameters { "Parameter" } else { "Module" },
         if is_dict { "Dict" } else { "List" }
     );
+    uses.extend(program.outside_uses(class, target.name()));
+    let is_wrappable = (holds_parameters || all(&is_module)) && (!is_dict || items.len() == literal_items);
     let edits = wrap(program, value, container, &kind)
-        .filter(|_| (holds_parameters || all(&is_module)) && (!is_dict || items.len() == literal_items));
+        .filter(|_| is_wrappable && !uses.iter().any(|it| needs_plain(*it)));
+    let are_uses_known = uses.iter().all(|it| works_when_wrapped(program, *it));
+    let safety =
+        Safety::known(are_uses_known, format!("every use of `{}` works with `nn.{kind}`", target.text()))
+            .and(Safety::known(!program.may_load_checkpoint(), "no checkpoint from before is loaded"));
     let plain = if is_dict { "dict" } else { "list" };
     let message = format!(
         "`{}` is a plain {plain}, so what it holds is not trained, saved or moved with the model",
         target.text()
     );
-    Some(Pitfall::new(CARD, target, message).with_fix(format!("Wrap it in `nn.{kind}`"), edits))
+    Some(Pitfall::new(CARD, target, message).with_rated_fix(format!("Wrap it in `nn.{kind}`"), edits, safety))
+}
+
+/// Whether this use calls a method that only Python's own containers have.
+fn needs_plain(used: Node) -> bool {
+    let methods = "get copy setdefault index count remove reverse sort popitem";
+    used.parent().is_some_and(|user| user.is(Kind::Attribute) && is_among(user.name(), methods))
+}
+
+/// Whether this use only indexes, counts or goes through the container.
+fn works_when_wrapped<'a>(program: &Program<'a>, used: Node<'a>) -> bool {
+    let Some(user) = used.parent() else { return false };
+    match user.kind() {
+        Kind::For | Kind::ForClause => true,
+        // A slice is a container again.
+        Kind::Subscript if user.text().contains(':') => works_when_wrapped(program, user),
+        Kind::Subscript => !user.is_assigned(),
+        Kind::Attribute => is_among(user.name(), "items keys values"),
+        _ => program
+            .call_given(used)
+            .is_some_and(|call| is_among(call.name, "len enumerate zip reversed list")),
+    }
 }
 
 /// The items of a list or dict, and whether it is a dict.
@@ -88,7 +116,7 @@ fn added<'a>(program: &Program<'a>, place: Node<'a>) -> Option<Node<'a>> {
     let user = place.parent()?;
     match user.kind() {
         Kind::Attribute if user.name() == "append" => program.call(user.parent()?)?.first_argument(),
-        Kind::Subscript if user.fills(Field::Left) => user.parent()?.field(Field::Right),
+        Kind::Subscript if user.is_assigned() => user.parent()?.field(Field::Right),
         Kind::AugmentedAssignment => user.field(Field::Right).filter(|it| it.is(Kind::List))?.first_child(),
         _ => None,
     }
@@ -106,8 +134,7 @@ fn registers<'a>(program: &Program<'a>, method: Node<'a>) -> bool {
 
 /// The call that makes an item, if the item goes nowhere but into the container.
 fn fresh<'p, 'a>(program: &'p Program<'a>, item: Node<'a>) -> Option<&'p Call<'a>> {
-    let is_private =
-        || item.scope().occurrences(item).all(|it| it.fills(Field::Left) || it.fills(Field::Object));
+    let is_private = || item.scope().occurrences(item).all(|it| it.is_assigned() || it.fills(Field::Object));
     let mut made = match item.kind() {
         Kind::Identifier => program.sole_value(item).filter(|_| is_private())?,
         _ => item,
@@ -138,17 +165,17 @@ fn wrap<'a>(program: &Program<'a>, value: Node<'a>, container: Node<'a>, kind: &
     // Wrapping copies the list, so what is added under its other name afterwards would be lost.
     let grows_later = value != container && value.scope().occurrences(value).any(|it| value.precedes(it));
     let class = program.spelling(&format!("torch.nn.{kind}"), value).filter(|_| fits && !grows_later)?;
-    Some(vec![edit::insert(value.start(), format!("{class}(")), edit::insert(value.end(), ")")])
+    Some(vec![edit::before(value, format!("{class}(")), edit::after(value, ")")])
 }
 
 #[cfg(test)]
 mod tests {
     use super::CARD;
-    use crate::lint::tests::check;
+    use crate::lint::tests::assert_marked;
 
     #[test]
     fn flags_and_fixes() {
-        check(
+        assert_marked(
             CARD,
             "
             class Net(nn.Module):
@@ -182,8 +209,30 @@ mod tests {
     }
 
     #[test]
+    fn wraps_only_where_every_use_is_known() {
+        assert_marked(
+            CARD,
+            "
+            class Net(nn.Module):
+                def __init__(self):
+         !          self.heads = {'a': nn.Linear(2, 1), 'b': nn.Linear(2, 1)}
+         ?-         self.layers = [nn.Linear(2, 2), nn.Linear(2, 2)]
+          +         self.layers = nn.ModuleList([nn.Linear(2, 2), nn.Linear(2, 2)])
+                def forward(self, x, task):
+                    return self.heads.get(task)(run(self.layers, x))
+
+            class Net(nn.Module):
+                def __init__(self):
+         ?-         self.layers = [nn.Linear(2, 2), nn.Linear(2, 2)]
+          +         self.layers = nn.ModuleList([nn.Linear(2, 2), nn.Linear(2, 2)])
+            Net().load_state_dict(saved)
+        ",
+        );
+    }
+
+    #[test]
     fn stays_quiet() {
-        check(
+        assert_marked(
             CARD,
             "
             class Net(nn.Module):

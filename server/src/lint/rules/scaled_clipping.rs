@@ -1,23 +1,29 @@
 //! Gradients that are clipped while `GradScaler` still has them multiplied by its scale.
 
-use crate::lint::program::{Call, Program};
-use crate::lint::{Pitfall, edit};
+use crate::lint::Pitfall;
+use crate::python::call::Call;
+use crate::python::edit;
+use crate::python::program::Program;
 
 const CARD: &str = "clipping-scaled-gradients";
 
 pub(super) fn find(program: &Program) -> Vec<Pitfall> {
-    program.calls.iter().filter(|call| call.is_clipping()).filter_map(|call| inspect(program, call)).collect()
+    program
+        .calls()
+        .iter()
+        .filter(|call| call.is_clipping())
+        .filter_map(|call| inspect(program, call))
+        .collect()
 }
 
 fn inspect<'a>(program: &Program<'a>, clip: &Call<'a>) -> Option<Pitfall> {
-    let on_path = || program.calls_beside(clip.node).filter(|call| !call.node.excludes(clip.node));
-    let backward = on_path().rfind(|call| call.is_backward() && call.node.precedes(clip.node))?;
+    let is_on_path = |call: &&Call<'a>| !call.node.excludes(clip.node);
+    let backward = program.calls_before(clip.node).filter(|it| it.is_backward()).find(is_on_path)?;
     let scaler = program.call(backward.receiver()?).filter(|call| call.name == "scale")?.receiver()?;
+    let on_path = || program.calls_after(backward.node).filter(is_on_path);
     let is_scalers =
         |call: &Call<'a>| call.name == "step" && call.receiver().is_some_and(|it| it.text() == scaler.text());
-    let step = on_path()
-        .find(|call| is_scalers(call) && backward.node.precedes(call.node))
-        .filter(|it| clip.node.precedes(it.node))?;
+    let step = on_path().find(|call| is_scalers(call)).filter(|it| clip.node.precedes(it.node))?;
     let is_unscaling = |word: &str| word.contains("unscale") || word == "get_scale";
     let may_unscale = |call: &Call<'a>| {
         call.node.lies_between(backward.node, clip.node)
@@ -28,9 +34,11 @@ fn inspect<'a>(program: &Program<'a>, clip: &Call<'a>) -> Option<Pitfall> {
     }
     let code = format!("{}.unscale_({})", scaler.text(), step.argument(0, "optimizer")?.text());
     // Unscaling twice before one step is an error, and so is unscaling while gradients still accumulate.
+    let round = on_path().take_while(|call| !call.is_backward());
     let is_once_per_step = step.node.unconditional_in().contains(clip.node)
         && clip.node.loops().next() == step.node.loops().next()
-        && on_path().filter(|call| call.is_clipping() || is_scalers(call) || call.name == "unscale_").count()
+        && clip.node.always_reaches(step.node)
+        && round.filter(|call| call.is_clipping() || is_scalers(call) || call.name == "unscale_").count()
             == 2;
     let edits =
         edit::line_before(clip.node.statement(), &code).filter(|_| is_once_per_step).map(|edit| vec![edit]);
@@ -41,11 +49,11 @@ fn inspect<'a>(program: &Program<'a>, clip: &Call<'a>) -> Option<Pitfall> {
 #[cfg(test)]
 mod tests {
     use super::CARD;
-    use crate::lint::tests::check;
+    use crate::lint::tests::assert_marked;
 
     #[test]
     fn flags_and_fixes() {
-        check(
+        assert_marked(
             CARD,
             "
             scaler.scale(loss).backward()
@@ -59,13 +67,20 @@ mod tests {
          !      torch.nn.utils.clip_grad_value_(model.parameters(), 1)
                 if i % 4 == 3:
                     scaler.step(adam)
+
+            for i, x in enumerate(loader):
+                scaler.scale(model(x)).backward()
+         !      torch.nn.utils.clip_grad_value_(model.parameters(), 1)
+                if i % 4 != 3:
+                    continue
+                scaler.step(adam)
         ",
         );
     }
 
     #[test]
     fn stays_quiet() {
-        check(
+        assert_marked(
             CARD,
             "
             scaler.scale(loss).backward()

@@ -1,8 +1,10 @@
 //! A learning-rate scheduler that steps before the optimizer ever has.
 
-use crate::lint::program::{Call, Program};
-use crate::lint::syntax::{Field, Kind};
-use crate::lint::{Pitfall, edit};
+use crate::lint::Pitfall;
+use crate::python::call::Call;
+use crate::python::edit;
+use crate::python::program::Program;
+use crate::python::syntax::{Field, Kind};
 
 const CARD: &str = "scheduler-stepped-too-early";
 
@@ -28,34 +30,36 @@ fn inspect<'a>(program: &Program<'a>, call: &Call<'a>) -> Option<Pitfall> {
             .find(|it| program.stepped(it).is_some() || program.trains_elsewhere(it))
     };
     let body = statement.parent().filter(|body| body.fills(Field::Body))?;
-    let (anchor, step) =
-        body.children().filter(|it| statement.precedes(*it)).find_map(|it| Some((it, step_in(it)?)))?;
-    let mut earlier = program.calls_beside(call.node).filter(|it| it.node.precedes(call.node));
+    let (anchor, step) = std::iter::successors(statement.next_sibling(), |it| it.next_sibling())
+        .find_map(|it| Some((it, step_in(it)?)))?;
+    let mut earlier = program.calls_before(call.node);
     let has_stepped = earlier.any(|it| step_in(it.node).is_some());
     // A loop of nothing but steps winds the schedule forward to resume it.
     let trains = program.trace(body).iter().any(|it| it.is_backward() || program.trains_elsewhere(it));
     if has_stepped || !trains || program.makers(scheduler).into_iter().any(is_foreign) {
         return None;
     }
-    let skips = body.subtree().any(|it| it.is(Kind::Jump) && it.lies_between(statement, anchor));
+    let skips = !statement.always_reaches(anchor) || anchor.may_jump_out();
     let edits = edit::move_after(statement, anchor);
-    let edits = edits.filter(|_| call.node.stands_alone() && !skips && !anchor.is(Kind::Return));
+    let edits = edits.filter(|_| call.node.stands_alone() && !skips);
     let message = format!(
         "`{}` runs before `{}`, so the schedule's first rate is skipped",
         call.callee.text(),
         step.callee.text()
     );
-    Some(Pitfall::new(CARD, call.node, message).with_fix("Step the scheduler after the optimizer", edits))
+    let pitfall =
+        Pitfall::new(CARD, call.node, message).with_related(step.node, "The optimizer first steps here");
+    Some(pitfall.with_fix("Step the scheduler after the optimizer", edits))
 }
 
 #[cfg(test)]
 mod tests {
     use super::CARD;
-    use crate::lint::tests::check;
+    use crate::lint::tests::assert_marked;
 
     #[test]
     fn flags_and_fixes() {
-        check(
+        assert_marked(
             CARD,
             "
             decay = optim.lr_scheduler.StepLR(optimizer, 3)
@@ -70,16 +74,18 @@ mod tests {
                 model(x).backward()
                 scaler.step(optimizer)
             for epoch in range(9):
-                if scheduler is not None:
-         !          scheduler.step()
+          -     if scheduler is not None:
+         !-         scheduler.step()
                 train()
+          +     if scheduler is not None:
+          +         scheduler.step()
         ",
         );
     }
 
     #[test]
     fn stays_quiet() {
-        check(
+        assert_marked(
             CARD,
             "
             for x in loader:

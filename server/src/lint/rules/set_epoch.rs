@@ -1,25 +1,40 @@
 //! A `DistributedSampler` that is never told the epoch, and so shuffles the same way each time.
 
-use crate::lint::program::{Call, Program};
-use crate::lint::syntax::{Field, Kind, Node};
-use crate::lint::{Edit, Pitfall, edit};
+use crate::lint::Pitfall;
+use crate::python::call::Call;
+use crate::python::edit::{self, Edit};
+use crate::python::program::Program;
+use crate::python::syntax::{Field, Kind, Node};
 
 const CARD: &str = "sampler-without-set-epoch";
+const MAX_IMPORTERS: usize = 8;
 
 pub(super) fn find(program: &Program) -> Vec<Pitfall> {
-    let source = program.root.source();
-    if !source.contains("DistributedSampler") || program.root.words().any(|word| word.contains("set_ep")) {
+    let source = program.root().source();
+    if !source.contains("DistributedSampler") || program.root().words().any(sets_epoch) {
         return Vec::new();
     }
-    let loops = program.root.subtree().filter(|node| node.is(Kind::For) && is_training(program, *node));
+    // The loop over the batches may be in a file that this one calls, or in one that calls this one.
+    let mut files = vec![program.root()];
+    let importers = program.importers(program.file()).iter().take(MAX_IMPORTERS);
+    files.extend(importers.map(|file| program.root_of(*file)));
+    let calls: Vec<_> = files.iter().flat_map(|root| program.calls_in(*root)).collect();
+    files.extend(calls.iter().filter_map(|call| call.definition).map(Node::root));
+    files.sort();
+    files.dedup();
+
+    let loops = files.iter().flat_map(|root| root.subtree()).filter(|it| it.is(Kind::For));
     let iterated = loops.filter_map(|batches| Some((batches, program.iterated(batches)?)));
-    // Another file's function cannot set the epoch unless it is told it.
-    let is_blind = |call: &&Call| program.trains_elsewhere(call) && !call.arguments().any(|it| is_epoch(it));
-    let handed_over = program.calls.iter().filter(is_blind).flat_map(|call| {
-        call.arguments()
-            .map(|it| (call.node, it.field(Field::Value).filter(|_| it.is(Kind::Keyword)).unwrap_or(it)))
-    });
-    iterated.chain(handed_over).filter_map(|(pass, loader)| inspect(program, pass, loader)).collect()
+    let trained_on = iterated
+        .filter(|(batches, loader)| !program.loaders(*loader).is_empty() && is_training(program, *batches));
+    // A function that cannot be seen cannot set the epoch unless it is told it.
+    let blind = calls.iter().filter(|call| program.trains_elsewhere(call) && !call.arguments().any(is_epoch));
+    let handed_over = blind.flat_map(|call| call.arguments().map(|it| (call.node, it.without_keyword())));
+    trained_on.chain(handed_over).filter_map(|(pass, loader)| inspect(program, pass, loader)).collect()
+}
+
+fn sets_epoch(word: &str) -> bool {
+    word.contains("set_ep")
 }
 
 fn is_epoch(argument: Node) -> bool {
@@ -35,7 +50,7 @@ fn is_training<'a>(program: &Program<'a>, batches: Node<'a>) -> bool {
     let evaluates = || {
         program.is_without_gradients(batches)
             || batches.field(Field::Right).is_some_and(|it| it.words().any(is_evaluation))
-            || program.calls_beside(batches).any(|call| call.name == "eval" && call.node.dominates(batches))
+            || program.calls_before(batches).any(|call| call.name == "eval" && call.node.dominates(batches))
     };
     let trace = batches.field(Field::Body).map(|body| program.trace(body)).unwrap_or_default();
     trace.iter().any(|call| call.is_backward()) || (is_in_epoch && !evaluates())
@@ -45,6 +60,7 @@ fn is_training<'a>(program: &Program<'a>, batches: Node<'a>) -> bool {
 fn inspect<'a>(program: &Program<'a>, pass: Node<'a>, loader: Node<'a>) -> Option<Pitfall> {
     let is_shuffling = |call: &&Call<'a>| {
         call.name == "DistributedSampler"
+            && call.node.file() == program.file()
             && call.is_from("torch.utils.data")
             && call.argument(3, "shuffle").is_none_or(|it| !it.is(Kind::False))
     };
@@ -53,7 +69,13 @@ fn inspect<'a>(program: &Program<'a>, pass: Node<'a>, loader: Node<'a>) -> Optio
     let batched = |call: &Call<'a>| call.argument(0, "sampler").filter(|_| call.name == "BatchSampler");
     let origins = given.flat_map(|it| program.origins_through(it, batched));
     let sampler = origins.filter_map(|it| program.call(it)).find(is_shuffling)?;
-    let epochs = program.call_sites(pass).into_iter().find_map(|site| site.loops().next())?;
+    let mut sites = program.call_sites(pass);
+    // Other scripts may share the training function, and have samplers of their own.
+    sites.sort_by_key(|site| *site != pass && site.file() != program.file());
+    let epochs = sites.into_iter().find_map(|site| site.loops().next())?;
+    if epochs.root().words().any(sets_epoch) || program.mentions(epochs, sets_epoch) {
+        return None;
+    }
     // A sampler made for each epoch may be seeded with it.
     if epochs.contains(sampler.node) || sampler.node.words().any(|word| word.contains("epoch")) {
         return None;
@@ -61,6 +83,7 @@ fn inspect<'a>(program: &Program<'a>, pass: Node<'a>, loader: Node<'a>) -> Optio
     let message = "This sampler's `set_epoch` is never called, so every epoch has the same order";
     Some(
         Pitfall::new(CARD, sampler.node, message)
+            .with_related(epochs.first_child()?, "The epochs are counted here")
             .with_fix("Call `set_epoch` in each epoch", fix(program, sampler, epochs)),
     )
 }
@@ -69,7 +92,7 @@ fn fix<'a>(program: &Program<'a>, sampler: &Call<'a>, epochs: Node<'a>) -> Optio
     program.call(epochs.field(Field::Right)?).filter(|call| call.name == "range")?;
     let epoch = epochs.field(Field::Left).filter(|it| it.is(Kind::Identifier))?;
     let name = sampler.node.assigned_to().filter(|name| name.dominates(epochs))?;
-    let is_rebound = program.bindings.in_scope(name.scope(), name.text()).len() > 1;
+    let is_rebound = program.bindings(name).in_scope(name.scope(), name.text()).len() > 1;
     let code = format!("{}.set_epoch({})", name.text(), epoch.text());
     Some(vec![edit::line_before(epochs.field(Field::Body)?.first_child()?, &code).filter(|_| !is_rebound)?])
 }
@@ -77,11 +100,11 @@ fn fix<'a>(program: &Program<'a>, sampler: &Call<'a>, epochs: Node<'a>) -> Optio
 #[cfg(test)]
 mod tests {
     use super::CARD;
-    use crate::lint::tests::check;
+    use crate::lint::tests::assert_marked;
 
     #[test]
     fn flags_and_fixes() {
-        check(
+        assert_marked(
             CARD,
             "
          !  sampler = DistributedSampler(data)
@@ -110,7 +133,7 @@ mod tests {
 
     #[test]
     fn stays_quiet() {
-        check(
+        assert_marked(
             CARD,
             "
             batches = DataLoader(data, sampler=DistributedSampler(data))

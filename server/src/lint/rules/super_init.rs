@@ -1,13 +1,14 @@
 //! A module whose constructor never runs `nn.Module`'s.
 
-use crate::lint::program::Program;
-use crate::lint::syntax::{Field, Kind, Node};
-use crate::lint::{Pitfall, bindings, edit};
+use crate::lint::Pitfall;
+use crate::python::edit;
+use crate::python::program::Program;
+use crate::python::syntax::{Field, Kind, Node};
 
 const CARD: &str = "missing-super-init";
 
 pub(super) fn find(program: &Program) -> Vec<Pitfall> {
-    program.classes.iter().filter_map(|class| inspect(program, *class)).collect()
+    program.classes().iter().filter_map(|class| inspect(program, *class)).collect()
 }
 
 fn inspect<'a>(program: &Program<'a>, class: Node<'a>) -> Option<Pitfall> {
@@ -15,8 +16,7 @@ fn inspect<'a>(program: &Program<'a>, class: Node<'a>) -> Option<Pitfall> {
         .method(class, "__init__")
         .filter(|it| it.scope() == class && program.is_module_class(class))?;
     let body = init.field(Field::Body)?;
-    let sets_attribute =
-        body.subtree().any(|it| it.fills(Field::Left) && bindings::owning_class(it).is_some());
+    let sets_attribute = body.subtree().any(|it| it.is_assigned() && it.owning_class().is_some());
     let may_initialise = |word: &str| matches!(word, "__init__" | "super" | "__dict__" | "__setstate__");
     // A decorator or `__new__` may see to it, and a class without `forward` may be a mixin or a mock.
     let is_ordinary = class.decorators().chain(init.decorators()).next().is_none()
@@ -31,7 +31,8 @@ fn inspect<'a>(program: &Program<'a>, class: Node<'a>) -> Option<Pitfall> {
     }
     let mut bases = class.field(Field::Superclasses)?.children();
     let takes_no_arguments = bases.all(|base| program.is_nn_module(base));
-    let is_docstring = |statement: &Node| statement.first_child().is_some_and(|it| it.is(Kind::String));
+    let is_docstring =
+        |statement: &Node| statement.first_child().is_some_and(|it| it.is(Kind::String) && it.stands_alone());
     let edit = edit::line_before(body.children().find(|it| !is_docstring(it))?, "super().__init__()");
     let message = format!("`{}.__init__` never calls `super().__init__()`", class.name());
     let edits = edit.filter(|_| takes_no_arguments).map(|edit| vec![edit]);
@@ -51,11 +52,11 @@ fn botched<'a>(program: &Program<'a>, body: Node<'a>) -> Option<Pitfall> {
 #[cfg(test)]
 mod tests {
     use super::CARD;
-    use crate::lint::tests::check;
+    use crate::lint::tests::assert_marked;
 
     #[test]
     fn flags_and_fixes() {
-        check(
+        assert_marked(
             CARD,
             "
             class Net(nn.Module):
@@ -86,7 +87,7 @@ mod tests {
 
     #[test]
     fn stays_quiet() {
-        check(
+        assert_marked(
             CARD,
             "
             class Net(nn.Module):

@@ -1,9 +1,11 @@
 //! A clock that is read while the GPU may still be working.
 
-use crate::lint::program::{Call, Program};
-use crate::lint::syntax::{Field, Kind, Node};
+use crate::lint::Pitfall;
 use crate::lint::torch::is_among;
-use crate::lint::{Edit, Pitfall, edit};
+use crate::python::call::Call;
+use crate::python::edit::{self, Edit};
+use crate::python::program::Program;
+use crate::python::syntax::{Field, Kind, Node};
 
 const CARD: &str = "timing-without-synchronize";
 
@@ -15,10 +17,13 @@ const QUEUED: &str = "matmul mm bmm addmm einsum add mul sum mean softmax relu l
     scaled_dot_product_attention cdist sort topk exp cat stack max argmax";
 
 pub(super) fn find(program: &Program) -> Vec<Pitfall> {
-    if !program.root.source().contains("cuda") || program.root.source().contains("CUDA_LAUNCH_BLOCKING") {
+    let source = program.root().source();
+    if !(source.contains("cuda") || source.contains("device")) || source.contains("CUDA_LAUNCH_BLOCKING") {
         return Vec::new();
     }
-    let differences = program.root.subtree().filter(|node| node.is(Kind::Binary) && node.operator() == "-");
+    let is_arithmetic = |node: &Node| matches!(node.kind(), Kind::Binary | Kind::AugmentedAssignment);
+    let differences =
+        program.root().subtree().filter(is_arithmetic).filter(|it| matches!(it.operator(), "-" | "-="));
     differences.filter_map(|difference| inspect(program, difference)).collect()
 }
 
@@ -45,7 +50,7 @@ fn inspect<'a>(program: &Program<'a>, difference: Node<'a>) -> Option<Pitfall> {
             || is_lone_step
             || (call.receiver().is_some() && is_among(call.name, QUEUED))
             || (program.may_use_cuda(call) && work.contains(call.node) && last_stretch == work.statement())
-            || is_among(call.name, "range no_grad inference_mode autocast zero_grad")
+            || is_among(call.name, "range tqdm no_grad inference_mode autocast zero_grad")
     };
     let may_wait = between()
         .filter(|it| *it >= last_stretch)
@@ -72,9 +77,10 @@ fn is_queued<'a>(program: &Program<'a>, call: &Call<'a>) -> bool {
     if call.is_from("torch") {
         return is_among(call.name, QUEUED) && call.arguments().any(|argument| is_on_gpu(program, argument));
     }
-    call.definition.is_none()
-        && call.callee.is_place()
-        && (is_on_gpu(program, call.callee)
+    let model = call.receiver().filter(|_| call.name == "forward").unwrap_or(call.callee);
+    (call.definition.is_none() || call.name == "forward")
+        && model.is_reference()
+        && (is_on_gpu(program, model)
             || program.is_forward(call) && call.arguments().any(|it| is_on_gpu(program, it))
             || program.loss_name(call).is_some() && call.arguments().any(|it| is_result(program, it)))
 }
@@ -85,19 +91,18 @@ fn is_result<'a>(program: &Program<'a>, node: Node<'a>) -> bool {
 
 fn is_on_gpu<'a>(program: &Program<'a>, node: Node<'a>) -> bool {
     let places = |call: &Call<'a>| is_among(call.name, "to cuda cpu");
-    // In a file that speaks of CUDA, a device that is chosen elsewhere is one too.
-    let is_chosen_elsewhere = |device: &Node<'a>| device.is_place() && device.name().contains("device");
+    // A device that is chosen out of sight is a GPU wherever there is one.
+    let is_chosen_elsewhere = |device: &Node<'a>| device.is_reference() && device.name().contains("device");
     let is_to_gpu =
         |call: &Call<'a>| program.may_use_cuda(call) || program.devices(call).iter().any(is_chosen_elsewhere);
     let last_move = || {
-        let earlier =
-            node.scope().occurrences(node).filter(|it| it.precedes(node) && it.scope() == node.scope());
-        let mut calls = earlier
-            .filter_map(|it| program.call(it.parent()?.parent()?).filter(|call| call.moved() == Some(it)));
-        calls.rfind(|call| places(call) && call.node.stands_alone())
+        let earlier = node.earlier_occurrences().filter(|it| it.scope() == node.scope());
+        earlier
+            .filter_map(|it| program.call_on(it))
+            .find(|call| places(call) && call.node.statement().is(Kind::ExpressionStatement))
     };
     let origins = || program.origins_through(node, |call| call.same_object().filter(|_| !places(call)));
-    (node.is_place() || node.is(Kind::Call))
+    (node.is_reference() || node.is(Kind::Call))
         && match last_move().filter(|_| !program.is_tensor(node)) {
             Some(call) => is_to_gpu(call),
             None => program.all_calls(&origins(), is_to_gpu),
@@ -107,21 +112,21 @@ fn is_on_gpu<'a>(program: &Program<'a>, node: Node<'a>) -> bool {
 fn fix<'a>(program: &Program<'a>, start: Node<'a>, end: Node<'a>) -> Option<Vec<Edit>> {
     let cuda = program.spelling("torch.cuda", start)?;
     // A script that can fall back to the CPU has to keep running there.
-    let may_lack_gpu = program.has_word("is_available")
+    let may_lack_gpu = start.source().contains("is_available")
         || program
-            .calls
+            .calls()
             .iter()
             .any(|call| program.devices(call).iter().any(|it| it.string().is_none_or(|name| name == "cpu")));
     let synchronize = |clock: Node<'a>| {
-        let statement = Some(clock.statement())
-            .filter(|it| matches!(it.kind(), Kind::ExpressionStatement | Kind::Return))?;
+        let statement =
+            Some(clock.statement()).filter(|it| it.children().all(|part| !part.is(Kind::Block)))?;
         let call = format!("{cuda}.synchronize()");
         match may_lack_gpu {
             true => edit::block_before(statement, &format!("if {cuda}.is_available():"), &call),
             false => edit::line_before(statement, &call),
         }
     };
-    let previous = program.calls_beside(start).rfind(|call| call.node.precedes(start));
+    let previous = program.calls_before(start).next();
     let clocks =
         [start, end].into_iter().skip(usize::from(previous.is_some_and(|call| call.name == "synchronize")));
     clocks.map(synchronize).collect()
@@ -130,11 +135,11 @@ fn fix<'a>(program: &Program<'a>, start: Node<'a>, end: Node<'a>) -> Option<Vec<
 #[cfg(test)]
 mod tests {
     use super::CARD;
-    use crate::lint::tests::check;
+    use crate::lint::tests::assert_marked;
 
     #[test]
     fn flags_and_fixes() {
-        check(
+        assert_marked(
             CARD,
             "
             a = torch.randn(9, 9, device='cuda')
@@ -163,6 +168,38 @@ mod tests {
           + torch.cuda.synchronize()
          !  took = time.time() - start
 
+            def measure(model, inputs, device):
+                model.to(device).eval()
+                inputs = {name: value.to(device) for name, value in inputs.items()}
+          +     if torch.cuda.is_available():
+          +         torch.cuda.synchronize()
+                start = time.time()
+                output = model(**inputs)
+          +     if torch.cuda.is_available():
+          +         torch.cuda.synchronize()
+         !      return time.time() - start
+
+            net = Net()
+            net.cuda()
+            for images, labels in loader:
+          +     torch.cuda.synchronize()
+                start = time.time()
+                images, labels = images.cuda(), labels.cuda()
+                output = net(images)
+          +     torch.cuda.synchronize()
+         !      times.append(time.time() - start)
+
+            detector = build().to('cuda')
+            frame = frame.to('cuda')
+          + torch.cuda.synchronize()
+            start = time.time()
+            for _ in tqdm(range(100)):
+                with torch.no_grad():
+                    boxes = detector.forward(frame)
+          + torch.cuda.synchronize()
+         !  took = time.time()
+            took -= start
+
             a = torch.randn(9, 9).cuda()
           + torch.cuda.synchronize()
             start = time.time()
@@ -175,7 +212,7 @@ mod tests {
 
     #[test]
     fn stays_quiet() {
-        check(
+        assert_marked(
             CARD,
             "
             model = Net().cuda()

@@ -1,13 +1,14 @@
 //! `optimizer.step` and its like, written without the parentheses that would run them.
 
-use crate::lint::program::Program;
-use crate::lint::syntax::{Kind, Node};
-use crate::lint::{Pitfall, edit};
+use crate::lint::Pitfall;
+use crate::python::edit;
+use crate::python::program::Program;
+use crate::python::syntax::{Kind, Node};
 
 const CARD: &str = "method-never-called";
 
 pub(super) fn find(program: &Program) -> Vec<Pitfall> {
-    let attributes = program.root.subtree().filter(|node| node.is(Kind::Attribute) && node.stands_alone());
+    let attributes = program.root().subtree().filter(|node| node.is(Kind::Attribute) && node.stands_alone());
     attributes.filter_map(|attribute| inspect(program, attribute)).collect()
 }
 
@@ -18,25 +19,22 @@ fn inspect<'a>(program: &Program<'a>, attribute: Node<'a>) -> Option<Pitfall> {
         _ => false,
     };
     // At the end of the file it is still being typed, and outside a loop or function it may be a cell's output.
-    let is_followed = program.root.subtree().next_back().is_some_and(|last| attribute.precedes(last));
-    if !is_method || !is_followed || attribute.statement().parent() == Some(program.root) {
+    let is_followed = program.root().subtree().next_back().is_some_and(|last| attribute.precedes(last));
+    if !is_method || !is_followed || attribute.statement().parent() == Some(program.root()) {
         return None;
     }
     let message = format!("`{}` does nothing without `()`", attribute.text());
-    Some(
-        Pitfall::new(CARD, attribute, message)
-            .with_fix("Call it", Some(vec![edit::insert(attribute.end(), "()")])),
-    )
+    Some(Pitfall::new(CARD, attribute, message).with_fix("Call it", Some(vec![edit::after(attribute, "()")])))
 }
 
 #[cfg(test)]
 mod tests {
     use super::CARD;
-    use crate::lint::tests::check;
+    use crate::lint::tests::assert_marked;
 
     #[test]
     fn flags_and_fixes() {
-        check(
+        assert_marked(
             CARD,
             "
             for x in loader:
@@ -52,7 +50,7 @@ mod tests {
 
     #[test]
     fn stays_quiet() {
-        check(
+        assert_marked(
             CARD,
             "
             for x in loader:

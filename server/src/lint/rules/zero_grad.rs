@@ -1,18 +1,20 @@
 //! Gradients that are never cleared, or are cleared just before they are used.
 
-use crate::lint::program::{Call, Program};
-use crate::lint::syntax::{Field, Kind, Node};
-use crate::lint::{Edit, Pitfall, edit};
+use crate::lint::Pitfall;
+use crate::python::call::Call;
+use crate::python::edit::{self, Edit, Safety};
+use crate::python::program::Program;
+use crate::python::syntax::{Field, Kind, Node};
 
 const MISSING: &str = "missing-zero-grad";
 const MISPLACED: &str = "zero-grad-before-step";
 
 pub(super) fn find(program: &Program) -> Vec<Pitfall> {
-    let steps = program.calls.iter().filter_map(|call| Some((call, program.stepped(call)?)));
+    let steps = program.calls().iter().filter_map(|call| Some((call, program.stepped(call)?)));
     let inspect =
         |(step, optimizer)| missing(program, step, optimizer).or_else(|| misplaced(program, step, optimizer));
     let in_closures = program.calls_named("step").filter_map(|step| missing_in_closure(program, step));
-    let passes = program.calls.iter().filter(|call| call.is_backward());
+    let passes = program.calls().iter().filter(|call| call.is_backward());
     let by_hand = passes.filter_map(|pass| missing_by_hand(program, pass));
     steps.filter_map(inspect).chain(in_closures).chain(by_hand).collect()
 }
@@ -41,7 +43,11 @@ fn missing<'a>(program: &Program<'a>, step: &Call<'a>, optimizer: Node<'a>) -> O
     let name = optimizer.text();
     let message = format!("`{name}` steps in a loop that never clears the gradients, so they add up");
     let edits = insertion(program, step, rounds[0], &format!("{name}.zero_grad()"));
-    Some(Pitfall::new(MISSING, step.node, message).with_fix(format!("Add `{name}.zero_grad()`"), edits))
+    let mut pitfall = Pitfall::new(MISSING, step.node, message);
+    if let Some(head) = rounds[0].parent().filter(|it| !it.contains(step.node)).and_then(Node::first_child) {
+        pitfall = pitfall.with_related(head, "This loop repeats the step");
+    }
+    Some(pitfall.with_fix(format!("Add `{name}.zero_grad()`"), edits))
 }
 
 /// `optimizer.step(closure)`, as L-BFGS needs it.
@@ -111,7 +117,7 @@ fn may_clear<'a>(program: &Program<'a>, body: Node<'a>, optimizer: Node<'a>) -> 
     let helpers = trace.iter().filter_map(|call| call.function());
     let clears_by_hand = helpers.chain([body]).flat_map(Node::subtree).any(is_written_gradient);
     let hands_over = |call: &&Call<'a>| {
-        call.definition.is_none()
+        call.function().is_none()
             && call.is_given(optimizer)
             && !call.leaves_gradients_alone()
             && !["lr", "learning_rate", "save", "scale_loss"].iter().any(|part| call.name.contains(part))
@@ -138,12 +144,10 @@ fn may_clear<'a>(program: &Program<'a>, body: Node<'a>, optimizer: Node<'a>) -> 
 
 /// Whether this is a `.grad` that is assigned, deleted or changed in place.
 fn is_written_gradient(node: Node) -> bool {
-    let is_write = |user: Node| user.fills(Field::Left) || user.name().ends_with('_');
+    let is_write = |user: Node| user.is_assigned() || user.name().ends_with('_');
     node.is(Kind::Attribute)
         && node.name() == "grad"
-        && (is_write(node)
-            || node.enclosing().take(3).any(is_write)
-            || node.statement().text().starts_with("del "))
+        && (is_write(node) || node.enclosing().take(3).any(is_write) || node.statement().is(Kind::Delete))
 }
 
 /// Whether `cleared` is an optimizer, or the model of one, that holds other parameters than `optimizer`.
@@ -163,7 +167,8 @@ fn insertion<'a>(program: &Program<'a>, step: &Call<'a>, body: Node<'a>, code: &
         trace.iter().filter(|call| call.is_backward()).map(|call| call.node.statement()).collect();
     let statement = step.node.statement();
     let edit = match passes[..] {
-        [only] if only.parent() == statement.parent() && only.precedes(statement) => {
+        // Where a round can end between the two, the gradients may be meant to add up.
+        [only] if only.parent() == statement.parent() && only.always_reaches(statement) => {
             edit::line_before(only, code)
         }
         // With several optimizers, the right place depends on which pass is meant for which.
@@ -176,7 +181,7 @@ fn insertion<'a>(program: &Program<'a>, step: &Call<'a>, body: Node<'a>, code: &
 }
 
 fn misplaced<'a>(program: &Program<'a>, step: &Call<'a>, optimizer: Node<'a>) -> Option<Pitfall> {
-    let mut earlier = program.calls_beside(step.node).rev().filter(|call| call.node.precedes(step.node));
+    let mut earlier = program.calls_before(step.node);
     let clears_it = |call: &Call<'a>| {
         call.name == "zero_grad"
             && call.receiver().is_some_and(|cleared| {
@@ -187,12 +192,11 @@ fn misplaced<'a>(program: &Program<'a>, step: &Call<'a>, optimizer: Node<'a>) ->
     let clearing =
         earlier.find(|call| clears_it(call) || !call.leaves_gradients_alone()).filter(|it| clears_it(it))?;
     let is_own_step = |call: &Call<'a>| program.stepped(call).is_some_and(|it| it.text() == optimizer.text());
+    let mut on_path = earlier.filter(|call| !call.node.excludes(clearing.node));
     let backward =
-        earlier.find(|call| call.is_backward() || is_own_step(call)).filter(|it| it.is_backward())?;
-    let block = clearing.node.unconditional_in();
-    let sets_grad =
-        block.subtree().any(|it| it.lies_between(clearing.node, step.node) && it.name() == "grad");
-    if !clearing.node.dominates(step.node) || backward.node.excludes(clearing.node) || sets_grad {
+        on_path.find(|call| call.is_backward() || is_own_step(call)).filter(|it| it.is_backward())?;
+    let sets_grad = clearing.node.until(step.node).any(|it| it.name() == "grad");
+    if !clearing.node.dominates(step.node) || sets_grad {
         return None;
     }
     let message = format!(
@@ -200,21 +204,28 @@ fn misplaced<'a>(program: &Program<'a>, step: &Call<'a>, optimizer: Node<'a>) ->
         clearing.callee.text(),
         step.node.text()
     );
-    let edits = edit::move_after(clearing.node.statement(), step.node.statement());
-    let edits = edits.filter(|_| clearing.node.stands_alone() && step.node.stands_alone());
-    Some(
-        Pitfall::new(MISPLACED, clearing.node, message).with_fix("Clear the gradients after the step", edits),
-    )
+    let pitfall = Pitfall::new(MISPLACED, clearing.node, message);
+    if !clearing.node.stands_alone() || !step.node.stands_alone() {
+        return Some(pitfall);
+    }
+    let statement = clearing.node.statement();
+    if statement.always_reaches(step.node) {
+        let edits = edit::move_after(statement, step.node.statement());
+        return Some(pitfall.with_fix("Clear the gradients after the step", edits));
+    }
+    let edits = edit::move_before(statement, backward.node.statement());
+    let safety = Safety::Assumes("the gradients of a round without a step are to be dropped".into());
+    Some(pitfall.with_rated_fix("Clear the gradients before the backward pass", edits, safety))
 }
 
 #[cfg(test)]
 mod tests {
     use super::{MISPLACED, MISSING};
-    use crate::lint::tests::check;
+    use crate::lint::tests::assert_marked;
 
     #[test]
     fn follows_closures_and_updates_by_hand() {
-        check(
+        assert_marked(
             MISSING,
             "
             optimizer = torch.optim.LBFGS(model.parameters())
@@ -263,7 +274,7 @@ mod tests {
 
     #[test]
     fn flags_and_fixes_a_loop_that_never_clears() {
-        check(
+        assert_marked(
             MISSING,
             "
             sgd = optim.SGD(model.parameters())
@@ -305,7 +316,7 @@ mod tests {
 
     #[test]
     fn accepts_every_way_of_clearing() {
-        check(
+        assert_marked(
             MISSING,
             "
             for x in loader:
@@ -373,7 +384,7 @@ mod tests {
 
     #[test]
     fn flags_and_fixes_clearing_before_the_step() {
-        check(
+        assert_marked(
             MISPLACED,
             "
             for x in loader:
@@ -393,8 +404,42 @@ mod tests {
     }
 
     #[test]
+    fn keeps_what_a_round_without_a_step_does() {
+        assert_marked(
+            MISSING,
+            "
+            for i, x in enumerate(loader):
+                model(x).backward()
+                if (i + 1) % 4 != 0:
+                    continue
+         !      optimizer.step()
+          +     optimizer.zero_grad()
+
+            for x in loader:
+                if x is None:
+                    continue
+          +     optimizer.zero_grad()
+                model(x).backward()
+         !      optimizer.step()
+        ",
+        );
+        assert_marked(
+            MISPLACED,
+            "
+            for x in loader:
+          +     optimizer.zero_grad()
+                loss.backward()
+         ?-     optimizer.zero_grad()
+                if loss.isnan():
+                    continue
+                optimizer.step()
+        ",
+        );
+    }
+
+    #[test]
     fn accepts_clearing_that_a_backward_pass_follows() {
-        check(
+        assert_marked(
             MISPLACED,
             "
             first.backward()

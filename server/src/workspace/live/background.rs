@@ -22,6 +22,8 @@ const WATCHER_FAULT: &str =
 
 pub(crate) enum Found {
     OnDisk(Box<Update>),
+    /// Python files that have been written, with their text, or have gone.
+    Sources(Vec<(PathBuf, Option<String>)>),
     /// The stored threads have changed, whichever process changed them, and number this many.
     Threads(u32),
     /// `nvidia-smi` has answered.

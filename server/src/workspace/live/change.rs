@@ -101,6 +101,7 @@ impl Workspace {
                 self.reconfigure(self.config.roots.clone(), self.config.from_editor.clone());
             }
             Change::Found(Found::OnDisk(update)) => self.take_from_disk(*update),
+            Change::Found(Found::Sources(files)) => self.take_sources(files),
             Change::Found(Found::Threads(count)) => self.take_threads(count),
             Change::Found(Found::Gpus) => self.diagnose_all_again(),
             Change::Notice(notice) => self.notices.add(notice),
@@ -135,6 +136,7 @@ impl Workspace {
     }
 
     fn close(&mut self, file: &FileKey) {
+        self.stop_checking(file);
         self.buffers.remove(file);
         self.sources.buffers.remove(file);
         self.occurrences.unfollow(|route| route.is_buffer(file));
@@ -142,6 +144,7 @@ impl Workspace {
     }
 
     fn set_cells(&mut self, notebook: FileKey, cells: Vec<FileKey>) {
+        self.stop_checking(&notebook);
         let before = self.sources.notebooks.remove(&notebook).unwrap_or_default();
         for cell in before.iter().chain(&cells) {
             if let Some(buffer) = self.buffers.get_mut(cell) {

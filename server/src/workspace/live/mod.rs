@@ -19,6 +19,7 @@ mod notices;
 mod occurrence;
 mod occurrences;
 mod pasted;
+mod project_watcher;
 mod reruns;
 mod snapshot;
 mod stream;
@@ -36,6 +37,7 @@ pub(crate) use change::Change;
 pub(crate) use snapshot::{Problem, Snapshot, View};
 pub(crate) use stream::StreamStart;
 
+use super::check::cache::CheckCache;
 use super::diagnostic::FileKey;
 use super::disk_logs::DiskLogs;
 use super::sources::Sources;
@@ -49,6 +51,7 @@ use config::Config;
 use dismissals::Dismissals;
 use notices::Notices;
 use occurrences::Occurrences;
+use project_watcher::ProjectWatcher;
 use stream::Stream;
 
 pub(crate) struct Setup {
@@ -68,6 +71,8 @@ pub(crate) struct Workspace {
     /// Oldest first.
     streams: Vec<Stream>,
     watcher: DiskWatcher,
+    project_watcher: ProjectWatcher,
+    check_cache: CheckCache,
     disk_logs: DiskLogs,
     logs: BTreeMap<PathBuf, DiagnosedLog>,
     occurrences: Occurrences,
@@ -101,6 +106,8 @@ impl Workspace {
         sources.roots = config.roots.clone();
         Self {
             line_ends: setup.line_ends,
+            project_watcher: ProjectWatcher::start(post.clone()),
+            check_cache: CheckCache::default(),
             watcher: DiskWatcher::start(&config, post),
             config,
             sources,

@@ -3,7 +3,7 @@
 use super::checks::MAX_PROGRAM_BYTES;
 use crate::base::pattern::pattern;
 use crate::base::text::{Point, Text};
-use crate::lint;
+use crate::python;
 use crate::workspace::{Diagnostic, Engine};
 
 /// How far above and below the pointer a pasted traceback is looked for.
@@ -33,7 +33,7 @@ pub(super) fn in_comment(text: &Text, point: Point, engine: &Engine) -> Option<D
             if index == own_line { line.split_once('#')?.1 } else { line.trim_start().strip_prefix('#')? };
         Some(comment.strip_prefix(' ').unwrap_or(comment))
     })?;
-    let comments = lint::comments(text.as_str());
+    let comments = python::comments(text.as_str());
     comments.iter().any(|comment| (comment.start..=comment.end).contains(&pointer)).then_some(found)
 }
 

@@ -1,26 +1,23 @@
-//! What Python or IPython accepts and the grammar does not.
+//! What IPython accepts and Python does not.
 
 /// Cell magics whose body runs as Python in the notebook's own namespace.
 const PYTHON_CELL_MAGICS: &[&str] = &["time", "timeit", "capture", "prun", "memit"];
 
 /// Whether a notebook's code cell holds Python, unlike one that starts with `%%bash`.
-pub(crate) fn is_python_cell(cell: &str) -> bool {
+pub(super) fn is_python_cell(cell: &str) -> bool {
     let magic = cell.trim_start().strip_prefix("%%").and_then(|rest| rest.split_whitespace().next());
     magic.is_none_or(|name| PYTHON_CELL_MAGICS.contains(&name))
 }
 
-/// The source with each magic, shell escape and help request overwritten by `0` and spaces, and each
-/// lone carriage return by a line feed, so that every offset still holds. `None` if it has none.
-pub(super) fn mask(source: &str) -> Option<Vec<u8>> {
+/// The source with each magic, shell escape and help request overwritten by `0` and spaces, so that
+/// every offset still holds. `None` if it has none.
+pub(super) fn mask(source: &str) -> Option<String> {
     let mut masked: Option<Vec<u8>> = None;
     let mut start = 0;
     let mut continued = false;
     for whole in source.split_inclusive(['\n', '\r']) {
         let line = whole.trim_end();
         let end = start + whole.len();
-        if whole.ends_with('\r') && !source[end..].starts_with('\n') {
-            masked.get_or_insert_with(|| source.into())[end - 1] = b'\n';
-        }
         if let Some(column) = if continued { Some(0) } else { escape_column(line) } {
             let text = &mut masked.get_or_insert_with(|| source.into())[start + column..start + line.len()];
             if text.starts_with(b"%time ") && !line.ends_with('\\') {
@@ -34,7 +31,7 @@ pub(super) fn mask(source: &str) -> Option<Vec<u8>> {
         }
         start = end;
     }
-    masked
+    String::from_utf8(masked?).ok()
 }
 
 /// Where IPython's own syntax starts in this line.

@@ -1,4 +1,4 @@
-//! What the shape of the code says about the order in which it runs.
+//! Where a node stands: its statement, its loops, its class.
 
 use super::syntax::{Field, Kind, Node};
 
@@ -10,14 +10,9 @@ impl<'a> Node<'a> {
         std::iter::once(self).chain(self.ancestors()).find(is_statement).unwrap_or(self)
     }
 
-    /// The child of `block` that holds this node.
-    pub fn statement_in(self, block: Self) -> Option<Self> {
-        std::iter::once(self).chain(self.ancestors()).find(|node| node.parent() == Some(block))
-    }
-
     /// Whether this expression is all of its statement, so that its value is thrown away.
     pub fn stands_alone(self) -> bool {
-        self.statement().range() == self.range()
+        self.parent().is_some_and(|parent| parent.is(Kind::ExpressionStatement))
     }
 
     /// The ancestors inside this node's own function, from the parent outwards.
@@ -32,35 +27,19 @@ impl<'a> Node<'a> {
         bodies.filter_map(Self::parent).filter(|node| matches!(node.kind(), Kind::For | Kind::While))
     }
 
-    /// The outermost part of the code that cannot get past this node without running it.
-    pub fn unconditional_in(self) -> Self {
-        let is_boundary = |node: &Self| match node.kind() {
-            Kind::Block => !node.parent().is_some_and(|owner| owner.is(Kind::With)),
-            Kind::Conditional => !node.children().nth(1).is_some_and(|test| test.contains(self)),
-            Kind::Boolean => !node.first_child().is_some_and(|left| left.contains(self)),
-            _ => false,
-        };
-        self.enclosing().find(is_boundary).unwrap_or(self.scope())
-    }
-
-    /// Whether this node has always run by the time `later` does.
-    pub fn dominates(self, later: Self) -> bool {
-        self.precedes(later) && self.scope() == later.scope() && self.unconditional_in().contains(later)
+    /// The tests of the `if` statements and conditional expressions around this node, innermost first.
+    pub fn conditions(self) -> impl Iterator<Item = Self> {
+        let tests =
+            self.enclosing().filter(|it| !it.is(Kind::While)).filter_map(|it| it.field(Field::Condition));
+        tests.filter(move |test| !test.contains(self))
     }
 
     pub fn precedes(self, later: Self) -> bool {
-        self.end() <= later.start()
+        self.end() <= later.start() && self.file() == later.file()
     }
 
     pub fn lies_between(self, earlier: Self, later: Self) -> bool {
         earlier.precedes(self) && self.precedes(later)
-    }
-
-    /// Whether the two nodes are in different branches of one `if`.
-    pub fn excludes(self, other: Self) -> bool {
-        let Some(shared) = self.ancestors().find(|node| node.contains(other)) else { return false };
-        let in_branch = |node: Self| node.statement_in(shared).is_some_and(|it| !it.fills(Field::Condition));
-        shared.is(Kind::If) && in_branch(self) && in_branch(other)
     }
 
     /// The values of this function's `return` statements; a bare `return` stands for itself.
@@ -69,21 +48,40 @@ impl<'a> Node<'a> {
         returns.map(|node| node.first_child().unwrap_or(node))
     }
 
+    /// The names of this function's parameters, in order.
+    pub fn parameters(self) -> impl Iterator<Item = Self> {
+        self.field(Field::Parameters).into_iter().flat_map(Self::children).filter_map(Self::first_child)
+    }
+
     /// The class whose method holds this node.
     pub fn class(self) -> Option<Self> {
         self.ancestors().find(|node| node.is(Kind::Class))
     }
 
+    /// The class that this `self.name` belongs to.
+    pub fn owning_class(self) -> Option<Self> {
+        self.object().filter(|object| object.text() == "self")?.class()
+    }
+
     pub fn decorators(self) -> impl Iterator<Item = Self> {
-        let decorated = self.parent().filter(|parent| parent.is(Kind::Decorated));
+        let decorated =
+            self.parent().filter(|parent| parent.is(Kind::Decorated) && !self.is(Kind::Decorator));
         decorated.into_iter().flat_map(Self::children).filter(|child| child.is(Kind::Decorator))
     }
 
     /// The target of the assignment whose whole value this node is.
     pub fn assigned_to(self) -> Option<Self> {
-        self.parent()
-            .filter(|parent| parent.is(Kind::Assignment) && self.fills(Field::Right))?
-            .field(Field::Left)
+        self.parent().filter(|parent| parent.is(Kind::Assignment) && self.fills(Field::Right))?.first_child()
+    }
+
+    /// Whether this node is what an assignment sets, as a whole.
+    pub fn is_assigned(self) -> bool {
+        self.fills(Field::Left) && !self.parent().is_some_and(|parent| parent.is(Kind::Binary))
+    }
+
+    /// The value of a keyword argument, or else this node.
+    pub fn without_keyword(self) -> Self {
+        if self.is(Kind::Keyword) { self.last_child().unwrap_or(self) } else { self }
     }
 
     /// Every name and attribute name in this node.

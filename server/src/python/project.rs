@@ -1,0 +1,215 @@
+//! A project's Python files, and which of them import which.
+//!
+//! A file is parsed when something first looks into it, and its tree is kept until its text is replaced.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashMap;
+
+use super::syntax::{FileId, Tree};
+
+const PACKAGE_FILE: &str = "__init__.py";
+
+#[derive(Default)]
+pub(crate) struct Project {
+    /// By `FileId`. A removed file keeps its place, empty.
+    files: Vec<File>,
+    by_path: FxHashMap<PathBuf, FileId>,
+    /// By the last word of a module's name: how many files are modules of that name.
+    module_counts: FxHashMap<String, usize>,
+    /// By the last word of a module's name: the files that may import it.
+    importers: FxHashMap<String, Vec<FileId>>,
+}
+
+struct File {
+    path: PathBuf,
+    source: Arc<str>,
+    /// The dotted name of each module that it may import.
+    imports: Vec<String>,
+    tree: OnceLock<Tree>,
+}
+
+impl Project {
+    /// Adds a file, or replaces its text. Its imports are looked for near `path`, which is absolute.
+    pub fn put(&mut self, path: &Path, source: &str) -> FileId {
+        let file = self.find(path).unwrap_or_else(|| {
+            let file = FileId(self.files.len());
+            let empty =
+                File { path: path.into(), source: "".into(), imports: Vec::new(), tree: OnceLock::new() };
+            self.files.push(empty);
+            self.by_path.insert(path.into(), file);
+            *self.module_counts.entry(module_name(path).into()).or_default() += 1;
+            file
+        });
+        if self.source(file) != source {
+            self.replace(file, source);
+        }
+        file
+    }
+
+    pub fn remove(&mut self, path: &Path) {
+        if let Some(file) = self.by_path.remove(path) {
+            self.replace(file, "");
+            self.module_counts.entry(module_name(path).into()).and_modify(|count| *count -= 1);
+        }
+    }
+
+    pub fn find(&self, path: &Path) -> Option<FileId> {
+        self.by_path.get(path).copied()
+    }
+
+    pub fn path(&self, file: FileId) -> &Path {
+        &self.files[file.0].path
+    }
+
+    pub fn source(&self, file: FileId) -> &str {
+        &self.files[file.0].source
+    }
+
+    pub fn tree(&self, file: FileId) -> &Tree {
+        let stored = &self.files[file.0];
+        stored.tree.get_or_init(|| Tree::parse(file, stored.source.clone()))
+    }
+
+    /// Frees the memory of the trees. Each is parsed again when it is next needed.
+    pub fn forget_trees(&mut self) {
+        self.files.iter_mut().for_each(|file| file.tree = OnceLock::new());
+    }
+
+    /// The files that this one imports, itself or through a package's `__init__.py`.
+    pub fn imported_by(&self, file: FileId) -> Vec<FileId> {
+        self.through_packages(file, |from| {
+            self.files[from.0].imports.iter().filter_map(|module| self.locate(from, module)).collect()
+        })
+    }
+
+    /// The files that import this one, themselves or through a package's `__init__.py`.
+    pub fn importers_of(&self, file: FileId) -> Vec<FileId> {
+        self.through_packages(file, |imported| {
+            let name = module_name(self.path(imported));
+            let imports_it = |from: &FileId| {
+                let mut modules = self.files[from.0].imports.iter().filter(|it| last_word(it) == name);
+                modules.any(|module| self.locate(*from, module) == Some(imported))
+            };
+            self.importers.get(name).into_iter().flatten().copied().filter(imports_it).collect()
+        })
+    }
+
+    pub(super) fn file_count(&self) -> usize {
+        self.files.len()
+    }
+
+    /// The file that `import module` means in `from`. Which folders are on Python's path is not known, so
+    /// each one above `from` is tried, the nearest first.
+    pub(super) fn locate(&self, from: FileId, module: &str) -> Option<FileId> {
+        let name = module.trim_start_matches('.');
+        let is_known = self.module_counts.get(last_word(name)).is_some_and(|count| *count > 0);
+        if !is_known && !name.is_empty() {
+            return None;
+        }
+        let relative: PathBuf = name.split('.').collect();
+        let in_folder = |folder: &Path| {
+            let path = folder.join(&relative);
+            let plain = || self.find(&path.with_extension("py")).filter(|_| !name.is_empty());
+            self.find(&path.join(PACKAGE_FILE)).or_else(plain)
+        };
+        let mut folders = self.path(from).ancestors().skip(1);
+        if let Some(levels_up) = (module.len() - name.len()).checked_sub(1) {
+            return in_folder(folders.nth(levels_up)?);
+        }
+        // A package's folder is on the path only when a script in it is run.
+        let (packages, others): (Vec<_>, Vec<_>) =
+            folders.partition(|folder| self.find(&folder.join(PACKAGE_FILE)).is_some());
+        let mut found = others
+            .into_iter()
+            .chain(packages)
+            .filter_map(|it| in_folder(it).or_else(|| in_folder(&it.join("src"))));
+        found.find(|file| *file != from)
+    }
+
+    fn replace(&mut self, file: FileId, source: &str) {
+        let stored = &mut self.files[file.0];
+        stored.source = source.into();
+        stored.tree = OnceLock::new();
+        let imports = imported_modules(source);
+        if imports == stored.imports {
+            return;
+        }
+        for module in &stored.imports {
+            if let Some(importers) = self.importers.get_mut(last_word(module)) {
+                importers.retain(|importer| *importer != file);
+            }
+        }
+        for module in &imports {
+            let importers = self.importers.entry(last_word(module).into()).or_default();
+            if importers.last() != Some(&file) {
+                importers.push(file);
+            }
+        }
+        stored.imports = imports;
+    }
+
+    fn through_packages(&self, start: FileId, neighbours: impl Fn(FileId) -> Vec<FileId>) -> Vec<FileId> {
+        let mut found = neighbours(start);
+        let mut packages = vec![start];
+        let mut next = 0;
+        while let Some(file) = found.get(next).copied() {
+            if self.path(file).ends_with(PACKAGE_FILE) && !packages.contains(&file) {
+                packages.push(file);
+                found.extend(neighbours(file));
+            }
+            next += 1;
+        }
+        found.retain(|file| *file != start);
+        found.sort();
+        found.dedup();
+        found
+    }
+}
+
+/// The last word of the name under which a file is imported.
+fn module_name(path: &Path) -> &str {
+    let name =
+        if path.ends_with(PACKAGE_FILE) { path.parent().and_then(Path::file_name) } else { path.file_stem() };
+    name.and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+fn last_word(module: &str) -> &str {
+    module.rsplit('.').next().unwrap_or(module)
+}
+
+/// `a` and `a.b` for `from a import b`. It reads lines instead of parsing, because it is asked of every file
+/// and only picks those that are worth parsing.
+fn imported_modules(source: &str) -> Vec<String> {
+    const KEYWORD: &str = "import ";
+    let mut modules = Vec::new();
+    for found in memchr::memmem::find_iter(source.as_bytes(), KEYWORD) {
+        let head =
+            source[super::edit::line_start(source, found)..found].trim_start_matches('\u{feff}').trim();
+        let base = match head.strip_prefix("from ") {
+            Some(base) => base.trim(),
+            None if head.is_empty() => "",
+            None => continue,
+        };
+        if !base.is_empty() {
+            modules.push(base.to_owned());
+        }
+        let rest = source[found + KEYWORD.len()..].trim_start_matches(' ');
+        let end = if rest.starts_with('(') { rest.find(')') } else { rest.find(['\n', '\r']) };
+        let lines = rest[..end.unwrap_or(rest.len())].trim_start_matches('(').lines();
+        let items = lines.filter_map(|line| line.split('#').next()).flat_map(|line| line.split(','));
+        let names = items.filter_map(|item| item.split_whitespace().next()).filter(|name| *name != "*");
+        modules.extend(names.map(|name| join(base, name)));
+    }
+    modules
+}
+
+/// `a.b`, or `.b` where the module is `.`.
+pub(super) fn join(module: &str, name: &str) -> String {
+    if module.is_empty() || module.ends_with('.') {
+        format!("{module}{name}")
+    } else {
+        format!("{module}.{name}")
+    }
+}
