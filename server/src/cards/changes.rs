@@ -28,6 +28,8 @@ struct Change {
     now: Option<String>,
     #[serde(default)]
     remote: bool,
+    #[serde(default)]
+    drop_in: bool,
 }
 
 #[derive(Serialize)]
@@ -54,6 +56,12 @@ pub(super) fn register(environment: &mut Environment) {
     environment.add_function("package_of", |class: &Value| {
         class.as_str().and_then(package_of).map_or(Value::UNDEFINED, Value::from)
     });
+}
+
+/// What can be written in place of `name` with no other change.
+pub(crate) fn drop_in_replacement(name: &str, holder: &str) -> Option<&'static str> {
+    let FoundChange { change, .. } = find_change(name, holder)?;
+    if change.drop_in { change.now.as_deref() } else { None }
 }
 
 /// `holder` is the module, class or function that lacks `name`.

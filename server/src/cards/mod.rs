@@ -19,6 +19,7 @@ mod similar;
 mod template;
 
 pub(crate) use card::{Card, OutsideThread, Role, Scene, Severity};
+pub(crate) use changes::drop_in_replacement;
 pub(crate) use condition::condition_mistakes;
 pub(crate) use deck::{Deck, Match, Values};
 pub(crate) use ecosystem::{Kinship, ecosystem};

@@ -1,4 +1,4 @@
-//! A Python program to its pitfalls.
+//! A Python program to its pitfalls, and a crash in it to its [repair](repairs).
 //!
 //! A *pitfall* is a mistake that raises no error, and each kind has a card. A *rule* is the code that looks for
 //! one kind, or a few that are alike; each is a file of `rules`. To *check* a file is to run every rule on it.
@@ -8,12 +8,14 @@
 mod across_files;
 mod models;
 mod output;
+mod repairs;
 mod rules;
 mod silence;
 #[cfg(test)]
 mod tests;
 mod torch;
 
+pub(crate) use repairs::{Crash, repairer};
 use silence::Silence;
 
 use crate::python::edit::{Edit, Fix, Safety};

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::finding::Link;
 use super::links::Threads;
 use super::{paragraphs, text_with_code};
-use crate::base::facts::Facts;
+use crate::base::facts::{Facts, Origin};
 use crate::base::markdown;
 use crate::cards::{self, Card};
 use crate::log::Frame;
@@ -71,7 +71,7 @@ fn first_sentence(text: &str) -> &str {
 
 fn advice_ending_in(ending: String, diagnostic: &Diagnostic) -> Advice {
     let (title, body) = title_and_body(diagnostic);
-    let text = paragraphs([title, status(diagnostic), body, ending]);
+    let text = paragraphs([title, status(diagnostic), body, layer(diagnostic).unwrap_or_default(), ending]);
     with_threads(text, &threads(diagnostic))
 }
 
@@ -114,6 +114,15 @@ fn status(diagnostic: &Diagnostic) -> String {
         }
         State::Current => String::new(),
     }
+}
+
+/// The layer at fault, where the source leaves no doubt.
+fn layer(diagnostic: &Diagnostic) -> Option<String> {
+    let fact = |name| {
+        let text = diagnostic.facts.get(Origin::Source, name)?.as_str()?;
+        Some(markdown::code_span(&markdown::clipped(text, 60)))
+    };
+    Some(format!("In your source, the layer is {}, made at {}.", fact("layer")?, fact("made_at")?))
 }
 
 fn without_a_card(diagnostic: &Diagnostic) -> String {

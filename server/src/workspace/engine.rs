@@ -10,6 +10,7 @@ use dashmap::DashMap;
 use super::diagnostic::{Diagnosis, Diagnostic, Explanation, FileKey, MatchKind, Place, Related, State};
 use super::environment::Machine;
 use super::locate::{LocatedTraceback, Locator};
+use super::repair::add_repair;
 use super::sources::Sources;
 use super::uses_pytorch::uses_pytorch;
 use crate::base::facts::Facts;
@@ -173,16 +174,16 @@ impl Engine {
     /// Adds to a failure what this machine knows of it; `None` if its card is muted.
     fn diagnostic(&self, failure: &Failure, logs: &[NamedLog], sources: &Sources) -> Option<Diagnostic> {
         let run = logs[failure.log].run;
-        let failure = &self.machine.informed(failure, &logs[failure.log], &self.deck);
+        let mut failure = self.machine.informed(failure, &logs[failure.log], &self.deck);
         let locator = Locator { sources, path_map: &self.settings.path_map, run };
-        let on_this_machine = locator.locate_traceback(failure);
-        let mut failure = failure.clone();
+        let on_this_machine = locator.locate_traceback(&failure);
         if !failure.shows_pytorch && uses_pytorch(&on_this_machine.user_files, run.folder.as_deref(), sources)
         {
             failure.attribute_to_pytorch(&self.deck);
         }
         let mut diagnostic = as_logged(&failure, logs);
-        place_on_this_machine(&mut diagnostic, on_this_machine);
+        place_on_this_machine(&mut diagnostic, &on_this_machine);
+        add_repair(&mut diagnostic, &failure, &on_this_machine.sites, sources);
 
         if let Some(Explanation { card, .. }) = &diagnostic.explanation {
             let chosen = self.severity(card, diagnostic.severity)?;
@@ -242,15 +243,15 @@ fn as_logged(failure: &Failure, logs: &[NamedLog]) -> Diagnostic {
     }
 }
 
-fn place_on_this_machine(diagnostic: &mut Diagnostic, traceback: LocatedTraceback) {
+fn place_on_this_machine(diagnostic: &mut Diagnostic, traceback: &LocatedTraceback) {
     let changed =
         traceback.user_files.iter().find(|file| was_saved_well_after(file, diagnostic.place.written));
     if let (State::Current, Some(changed)) = (&diagnostic.state, changed) {
         diagnostic.state = State::Changed(changed.clone());
     }
-    diagnostic.site = traceback.site;
-    diagnostic.entry_file = traceback.entry_file;
-    diagnostic.user_files = traceback.user_files;
+    diagnostic.site = traceback.sites.first().cloned();
+    diagnostic.entry_file = traceback.entry_file.clone();
+    diagnostic.user_files = traceback.user_files.clone();
 }
 
 /// The team's cards that can be used. The first folder to define an id wins.

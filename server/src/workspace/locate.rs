@@ -16,6 +16,7 @@ use crate::triage::Failure;
 
 /// Tracebacks cut or wrap long lines, so code of this length need only be how its line starts.
 const LONG_CODE: usize = 40;
+const MAX_LOCATED_FRAMES: usize = 50;
 
 pub(super) struct Locator<'a> {
     pub(super) sources: &'a Sources,
@@ -25,7 +26,8 @@ pub(super) struct Locator<'a> {
 
 #[derive(Default)]
 pub(super) struct LocatedTraceback {
-    pub(super) site: Option<Site>,
+    /// From the source line outwards, as far as each line was found.
+    pub(super) sites: Vec<Site>,
     pub(super) entry_file: Option<FileKey>,
     /// Innermost first.
     pub(super) user_files: Vec<FileKey>,
@@ -53,17 +55,22 @@ impl Locator<'_> {
         let mut traceback = LocatedTraceback::default();
         let source = failure.source.as_ref().map(|source| &source.frame);
         let stack = failure.stack.iter().rev().filter(|frame| frame.is_users).map(|frame| &frame.frame);
-        let mut paths = HashSet::new();
-        for frame in source.into_iter().chain(stack).filter(|frame| paths.insert(&frame.path)) {
+        let mut seen = HashSet::new();
+        let frames = source.into_iter().chain(stack).filter(|frame| seen.insert((&frame.path, frame.line)));
+        let mut is_unbroken = source.is_some();
+        for frame in frames.take(MAX_LOCATED_FRAMES) {
             let located = self.locate(frame);
-            traceback.user_files.extend(located.file().cloned());
-            if failure.entry_script.as_ref() == Some(&frame.path) {
-                traceback.entry_file = located.file().cloned();
+            if let Some(file) = located.file() {
+                if !traceback.user_files.contains(file) {
+                    traceback.user_files.push(file.clone());
+                }
+                if failure.entry_script.as_ref() == Some(&frame.path) {
+                    traceback.entry_file = Some(file.clone());
+                }
             }
-            if let Located::Line(site) = located
-                && source == Some(frame)
-            {
-                traceback.site = Some(site);
+            match located {
+                Located::Line(site) if is_unbroken => traceback.sites.push(site),
+                _ => is_unbroken = false,
             }
         }
         traceback

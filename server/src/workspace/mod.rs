@@ -14,6 +14,7 @@ mod follow;
 mod live;
 mod locate;
 mod lookup;
+mod repair;
 mod scan;
 mod sources;
 pub(crate) mod threads;
