@@ -45,7 +45,8 @@ impl<'a> Assembler<'a> {
                 self.read_frame(printed, at, frame, innermost_first)
             }
             Some(Landmark::Chain(chaining)) => {
-                (self.next_chaining, self.open_message) = (Some(chaining), None)
+                self.next_chaining = Some(chaining);
+                self.open_message = None;
             }
             Some(Landmark::Exception { at }) if !self.is_source_or_prose(printed, at) => {
                 self.start_exception(printed, at)
@@ -74,8 +75,11 @@ impl<'a> Assembler<'a> {
 
     fn finish_event(&mut self) {
         self.finished.extend(self.current.take());
-        (self.open_message, self.next_chaining, self.takes_frames) = (None, None, false);
-        (self.caught_if_output_follows, self.wraps_on) = (false, false);
+        self.open_message = None;
+        self.next_chaining = None;
+        self.takes_frames = false;
+        self.caught_if_output_follows = false;
+        self.wraps_on = false;
     }
 
     /// pytest names the innermost frame after the exception.
@@ -132,7 +136,8 @@ impl<'a> Assembler<'a> {
             self.remark = before;
         }
         self.traceback = Some(Traceback::new(printed.span().start, Style::Plain));
-        (self.open_message, self.takes_frames) = (None, false);
+        self.open_message = None;
+        self.takes_frames = false;
     }
 
     fn read_frame(&mut self, printed: PrefixedLine, at: usize, frame: Frame, innermost_first: bool) {
@@ -212,7 +217,9 @@ impl<'a> Assembler<'a> {
                 self.current = Some(Event { contained, handled, ..Event::new(message, start) });
             }
         }
-        (self.open_message, self.takes_frames, self.remark) = (Some(printed), false, "");
+        self.open_message = Some(printed);
+        self.takes_frames = false;
+        self.remark = "";
         self.wraps_on = message::wraps_on(printed.text());
     }
 

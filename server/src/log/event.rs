@@ -31,9 +31,9 @@ pub(crate) enum Entry {
 /// Why a new run may start here.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum RunSign {
-    /// A shell's prompt with a command, and the Python file that this names.
+    /// A shell's prompt with a command that names Python or a launcher.
     Prompt {
-        script: Option<String>,
+        command: String,
     },
     Banner,
     /// The log's first lines are printed again.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use super::event::{Entry, Event, Kind};
+use super::event::{Entry, Event, Kind, RunSign};
 
 const MAX_ENTRIES: usize = 4000;
 const MAX_REPEATS_KEPT: usize = 200;
@@ -20,8 +20,11 @@ pub(super) struct Journal {
 impl Journal {
     pub(super) fn add(&mut self, entry: Entry) {
         match (&entry, self.entries.last_mut()) {
-            (Entry::RunStart(sign), Some(Entry::RunStart(previous))) => {
-                if sign.doubt() <= previous.doubt() {
+            // One start shows several signs, but each different command is a run of its own.
+            (Entry::RunStart(sign), Some(Entry::RunStart(previous)))
+                if sign == previous || !matches!(sign, RunSign::Prompt { .. }) =>
+            {
+                if sign.doubt() < previous.doubt() {
                     *previous = sign.clone();
                 }
                 return;

@@ -84,7 +84,7 @@ pub(super) fn hints_at_traceback(text: &str) -> bool {
 /// An exception whose name does not show that it is one, such as `queue.Empty`. Only a traceback before
 /// the line makes that certain.
 pub(super) fn could_name_an_exception(text: &str) -> bool {
-    pattern!(r"^(?:(?:[A-Za-z_]\w*\.)+[A-Z]\w*[a-z]\w*|(?:[A-Z]+[a-z\d]+){2,}[A-Z]*|Unsupported|Empty|\w+\.(?:error|timeout|gaierror))(?::\s|:?\s*$)")
+    pattern!(r"^(?:(?:[A-Za-z_]\w*\.)+[A-Z]\w*[a-z]\w*|(?:[A-Z]+[a-z\d]+){2,}[A-Z]*|Exception|Unsupported|Empty|\w+\.(?:error|timeout|gaierror))(?::\s|:?\s*$)")
         .is_match(text)
 }
 

@@ -10,7 +10,9 @@ use serde::Deserialize;
 
 use super::event::RunSign;
 use super::label;
-use crate::base::pattern::{self, pattern};
+use crate::base::pattern;
+
+const MAX_COMMAND_BYTES: usize = 2000;
 
 /// `corpus/ecosystem.toml` explains each list.
 #[derive(Default, Deserialize)]
@@ -45,9 +47,12 @@ impl Signs {
     pub(super) fn run_start(&self, line: &str) -> Option<RunSign> {
         let names_a_command = line.contains("python") || self.launchers.are_in(line.as_bytes());
         let unlabelled = &line[label::length(line)..];
-        if names_a_command && (self.prompt().is_match(unlabelled) || self.prompt().is_match(line)) {
-            let script = pattern!(r"[^\s=]+\.py\b").find(line).map(|script| script.as_str().to_owned());
-            return Some(RunSign::Prompt { script });
+        if names_a_command
+            && let Some(found) = self.prompt().captures(unlabelled).or_else(|| self.prompt().captures(line))
+        {
+            let command = &found["command"];
+            let command = command[..command.floor_char_boundary(MAX_COMMAND_BYTES)].to_owned();
+            return Some(RunSign::Prompt { command });
         }
         self.banners.are_in(line.as_bytes()).then_some(RunSign::Banner)
     }
@@ -63,7 +68,9 @@ impl Signs {
             let python = r"\S*python[\d.]*(?:\.exe)? .*?(?:\.py\b|-m torch\.distributed)";
             let wrappers = self.command_wrappers.as_alternatives();
             let launchers = self.launchers.as_alternatives();
-            let source = format!("(?:{prompt}){variables}(?:(?:{wrappers}) +)?(?:{python}|(?:{launchers}) )");
+            let source = format!(
+                "(?:{prompt}){variables}(?:(?:{wrappers}) +)?(?<command>(?:{python}|(?:{launchers}) ).*)"
+            );
             pattern::compile(&source).expect("the words are escaped")
         })
     }

@@ -30,16 +30,15 @@ pub(super) struct Traceback {
 
 impl Traceback {
     pub(super) fn new(start: Position, style: Style) -> Self {
-        let (frames, broken_path, code_ahead) = Default::default();
         Self {
             start,
             style,
-            frames,
+            frames: Vec::new(),
             frame_indent: 0,
             lines_since_frame: 0,
             foreign_lines: 0,
-            broken_path,
-            code_ahead,
+            broken_path: String::new(),
+            code_ahead: String::new(),
         }
     }
 
@@ -66,7 +65,9 @@ impl Traceback {
             self.frames.drain(..MAX_FRAMES / 2);
         }
         self.frames.push(frame);
-        (self.frame_indent, self.lines_since_frame, self.foreign_lines) = (indent, 0, 0);
+        self.frame_indent = indent;
+        self.lines_since_frame = 0;
+        self.foreign_lines = 0;
     }
 
     /// Takes the line if it is a frame's place or source in this traceback's style.

@@ -29,7 +29,7 @@ pub(super) fn cases(suspects: Vec<Suspect<'_>>) -> Vec<Case<'_>> {
 }
 
 impl<'a> Case<'a> {
-    fn new(cause: Suspect<'a>) -> Self {
+    pub(super) fn new(cause: Suspect<'a>) -> Self {
         Self { cause, copies: Vec::new(), consequences: Vec::new() }
     }
 

@@ -1,9 +1,10 @@
 //! Events to failures. Does no I/O, and starts afresh each time, since later input can change a verdict.
 //!
 //! [`suspect`] judges each event alone, [`runs`] divides them into runs, [`incident`] picks each cause and
-//! folds the rest under it, and [`job`] does the same across files.
+//! folds the rest under it, [`describe`] makes a failure of it, and [`job`] folds across files.
 
 mod collective;
+mod describe;
 mod ending;
 mod evidence;
 mod frames;
@@ -29,13 +30,9 @@ pub(crate) use stack::{StackFrame, Stop};
 
 use crate::base::facts::Facts;
 use crate::cards::{Deck, Match, Role, Severity};
-use crate::log::{self, Entry, Frame, Kind, Level, Log, Span, Surroundings};
-use incident::{Case, INCIDENT_GAP};
-use suspect::Suspect;
+use crate::log::{Frame, Log, Span, Surroundings};
 
 const MAX_RELATED: usize = 20;
-/// How many lines a dying program may still print.
-const LAST_WORDS: u64 = 20;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Failure {
@@ -136,124 +133,30 @@ pub(crate) fn failures(logs: &[(&str, &Log)], deck: &Deck) -> Vec<Failure> {
 }
 
 fn failures_of_one_log(log: &Log, index: usize, deck: &Deck) -> Vec<Failure> {
-    let runs = runs::split(log, deck);
-    let last_run = runs.len() - 1;
     let mut failures = Vec::new();
-    for (number, run) in runs.into_iter().enumerate() {
+    let mut later_subjects = HashSet::new();
+    for run in runs::split(log, deck).into_iter().rev() {
+        let subject = run.subject();
+        let typed_script = run.script();
         for case in incident::cases(run.suspects) {
-            let mut failure = describe(&case, log, index, deck);
-            let script =
-                stack::entry_script(&case).or(run.script).or_else(|| stack::outermost_user_file(&case));
+            let mut failure = describe::failure(&case, log, index, deck);
+            let script = (case.members().find_map(|member| stack::entry_script(member.event)))
+                .or(typed_script.as_deref())
+                .or_else(|| stack::outermost_user_file(&case));
             failure.entry_script = script.map(str::to_owned);
-            if number < last_run {
+            if subject.is_run_again(&later_subjects) {
                 failure.mark_earlier();
             }
             failures.push(failure);
         }
+        later_subjects.insert(subject);
+    }
+    failures.sort_by_key(|failure| failure.span.start);
+    if !failures.iter().any(|failure| failure.is_reported && failure.severity == Severity::Error) {
+        failures.extend(describe::unattributed_ending(log, index, deck));
     }
     loss::add_bad_losses(&mut failures, log, index, deck);
     evidence::add_log_facts(&mut failures, log);
     failures.iter_mut().for_each(|failure| failure.reconsider(deck));
     failures
-}
-
-fn describe(case: &Case, log: &Log, index: usize, deck: &Deck) -> Failure {
-    let cause = &case.cause;
-    // A bare line is only known to be fatal if nothing much follows it, or something else dies of it.
-    let is_lone_message =
-        case.members().all(|member| member.kind() == Kind::BareLine && member.role == cause.role);
-    let last_line = case.members().map(|member| member.event.end().line.0).max().unwrap_or_default();
-    let level = log::level(&cause.message.lead);
-    let is_often_harmless = level == Some(Level::Information) || cause.message.head().contains("NCCL WARN");
-    let patience = if is_often_harmless { LAST_WORDS } else { INCIDENT_GAP };
-    let is_outlived = is_lone_message && log.last_line.0 > last_line + patience;
-    let is_only_logged = is_lone_message && level == Some(Level::Warning);
-    let floor = if is_outlived || is_only_logged { Severity::Warning } else { Severity::Error };
-    let severity = case.members().map(|member| member.severity()).min().unwrap_or_default().max(floor);
-    let source = source(case, log);
-    let originals = || std::iter::once(cause).chain(&case.copies);
-    Failure {
-        log: index,
-        span: cause.span(),
-        message: cause.headline(),
-        matched: cause.matched.clone().or_else(|| cause.wrappers_card(deck)),
-        facts: evidence::facts_of_case(case),
-        wording: evidence::Wording::of(cause),
-        role: cause.role,
-        is_reported: case.is_reported() || is_the_logs_last_word(cause, log),
-        shows_pytorch: case.concerns_pytorch() || cause.surroundings == Surroundings::PyTorch,
-        severity_in_pytorch: severity,
-        severity,
-        earlier: false,
-        survived: cause.was_handled()
-            || cause.is_outlived
-            || (is_outlived && cause.severity() == Severity::Error),
-        stack: stack::of(case, source.as_ref().map(|source| &source.frame)),
-        source,
-        entry_script: None,
-        stops: stack::stops(case),
-        ranks: originals().flat_map(|member| member.event.ranks.iter().copied()).collect(),
-        related: related(case, index),
-        extents: case.members().flat_map(|member| member.event.extents()).collect(),
-    }
-}
-
-/// An exception without its traceback, as when only a log's end was kept or a message is pasted.
-fn is_the_logs_last_word(cause: &Suspect, log: &Log) -> bool {
-    let is_at_the_end = log.last_line.0 <= cause.event.end().line.0 + 2;
-    let stands_alone = cause.message.frames.is_empty() && cause.message.lead.is_empty();
-    cause.kind() == Kind::Exception && stands_alone && is_at_the_end
-}
-
-fn source(case: &Case, log: &Log) -> Option<Source> {
-    if let Some(frame) = forward_call(case, log) {
-        return Some(Source { frame: frame.clone(), certainty: Certainty::ForwardCall });
-    }
-    // A message without a traceback borrows that of the exception it led to, but never a peer's.
-    let borrows = case.cause.role == Role::Cause && case.cause.kind() != Kind::Exception;
-    let lenders = case.consequences.iter().filter(|other| {
-        borrows && (other.role != Role::Consequence || other.event.ranks == case.cause.event.ranks)
-    });
-    let mut members = std::iter::once(&case.cause).chain(&case.copies).chain(lenders);
-    let frame = members.find_map(|member| member.user_frame())?.clone();
-    let certainty = if case.cause.is_gpu_fault() { Certainty::NoticedThere } else { Certainty::RaisedThere };
-    Some(Source { frame, certainty })
-}
-
-/// Anomaly mode prints the forward pass's stack as a warning, just before the backward pass raises.
-fn forward_call<'a>(case: &Case, log: &'a Log) -> Option<&'a Frame> {
-    let failed = case.cause.event.extent.start.line.0;
-    let in_backward = |frame: &Frame| frame.function.contains("backward") || frame.code.contains("backward");
-    let frames = &case.cause.message.frames;
-    if case.cause.kind() != Kind::Exception || !(frames.is_empty() || frames.iter().any(in_backward)) {
-        return None;
-    }
-    log.entries.iter().rev().find_map(|entry| {
-        let Entry::Event(event) = entry else { return None };
-        let is_just_before = event
-            .extents()
-            .any(|extent| failed.checked_sub(extent.start.line.0).is_some_and(|lines| lines < INCIDENT_GAP));
-        let is_trace = event.chain[0].head().contains("Traceback of forward call");
-        (is_trace && is_just_before).then(|| frames::innermost_user_frame(&event.chain[0].frames))?
-    })
-}
-
-/// One line for each different consequence, the other exceptions of the cause's chain included.
-fn related(case: &Case, log: usize) -> Vec<Related> {
-    let chain = case.cause.event.chain.iter().filter(|message| !std::ptr::eq(*message, case.cause.message));
-    let chain =
-        chain.map(|message| Related { log, span: message.lines[0].span, message: message.one_line(0) });
-    let mut kinds = HashSet::new();
-    let others = case
-        .consequences
-        .iter()
-        .filter(|other| other.card_id().is_none_or(|id| kinds.insert((id, other.kind()))));
-    let others = others.map(|other| Related { log, span: other.span(), message: other.headline() });
-    let mut related: Vec<Related> = chain.chain(others).collect();
-    related.sort_by_key(|related| related.span.start);
-    let mut seen = HashSet::new();
-    related.retain(|related| {
-        seen.len() < MAX_RELATED && seen.insert(log::without_numbers(&related.message).into_owned())
-    });
-    related
 }

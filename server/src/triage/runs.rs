@@ -1,17 +1,66 @@
 //! Divides a log into the runs that were appended to it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
 
 use super::incident::{INCIDENT_GAP, is_copy};
+use super::program::Program;
+use super::stack;
 use super::suspect::Suspect;
 use crate::cards::{Deck, Role, Severity};
 use crate::log::{Entry, Kind, Log, OUTPUT_BUFFER_BYTES, RunSign};
 
 #[derive(Default)]
 pub(super) struct Run<'a> {
-    /// The Python file that its command names, if the log shows that.
-    pub(super) script: Option<&'a str>,
+    /// What was typed to start it, if the log shows that.
+    command: Option<&'a str>,
     pub(super) suspects: Vec<Suspect<'a>>,
+}
+
+/// What the log shows of the program that a run ran.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Subject {
+    Unknown,
+    /// The command only asked a script for its help, or handed it to a tool.
+    Nothing,
+    /// The file's name, without its folder, which a prompt and a traceback spell differently.
+    Script(String),
+}
+
+impl Run<'_> {
+    /// The Python file that its command names.
+    pub(super) fn script(&self) -> Option<String> {
+        match Program::run_by(self.command?, Path::new(""))? {
+            Program::Script(path) => Some(path.to_string_lossy().into_owned()),
+            Program::Module(..) => None,
+        }
+    }
+
+    pub(super) fn subject(&self) -> Subject {
+        if let Some(script) = self.script() {
+            return Subject::of(&script);
+        }
+        if self.command.is_some_and(|command| command.contains(".py")) {
+            return Subject::Nothing;
+        }
+        let mut crashes = self.suspects.iter().filter(|suspect| suspect.severity() == Severity::Error);
+        crashes.find_map(|crash| stack::entry_script(crash.event)).map_or(Subject::Unknown, Subject::of)
+    }
+}
+
+impl Subject {
+    fn of(script: &str) -> Self {
+        Self::Script(script.rsplit(['/', '\\']).next().unwrap_or(script).to_owned())
+    }
+
+    /// Whether one of the `later` runs may have run the same program.
+    pub(super) fn is_run_again(&self, later: &HashSet<Self>) -> bool {
+        match self {
+            Self::Script(_) => later.contains(self) || later.contains(&Self::Unknown),
+            Self::Unknown => later.iter().any(|subject| *subject != Self::Nothing),
+            Self::Nothing => !later.is_empty(),
+        }
+    }
 }
 
 /// There is always one run, and the last may have no suspects.
@@ -30,8 +79,8 @@ pub(super) fn split<'a>(log: &'a Log, deck: &Deck) -> Vec<Run<'a>> {
             (Some(run), Some(sign)) if !starts_a_run(sign, &run.suspects, &suspects) => {
                 run.suspects.extend(suspects)
             }
-            (_, Some(RunSign::Prompt { script })) => runs.push(Run { script: script.as_deref(), suspects }),
-            _ => runs.push(Run { script: None, suspects }),
+            (_, Some(RunSign::Prompt { command })) => runs.push(Run { command: Some(command), suspects }),
+            _ => runs.push(Run { command: None, suspects }),
         }
     }
     let mut runs: Vec<Run> = runs.into_iter().flat_map(split_where_the_dead_speak).collect();
@@ -48,7 +97,7 @@ fn split_where_the_dead_speak(run: Run) -> Vec<Run> {
         .iter()
         .any(|suspect| suspect.role >= Role::Consequence && suspect.severity() == Severity::Error);
     let mut runs = Vec::new();
-    let mut current = Run { script: run.script, suspects: Vec::new() };
+    let mut current = Run { command: run.command, suspects: Vec::new() };
     let mut failed_ranks = BTreeSet::<u32>::new();
     let mut dead_ranks = BTreeSet::new();
     for suspect in run.suspects {

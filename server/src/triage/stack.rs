@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::frames;
 use super::incident::Case;
 use crate::cards::Role;
-use crate::log::{Frame, Kind};
+use crate::log::{Event, Frame, Kind};
 
 #[derive(Clone, Debug)]
 pub(crate) struct StackFrame {
@@ -30,9 +30,8 @@ pub(super) fn of(case: &Case, source: Option<&Frame>) -> Vec<StackFrame> {
 }
 
 /// The file that was started, if a traceback reaches up to it.
-pub(super) fn entry_script<'a>(case: &Case<'a>) -> Option<&'a str> {
-    let mut messages = case.members().flat_map(|member| &member.event.chain);
-    messages.find_map(|message| {
+pub(super) fn entry_script(event: &Event) -> Option<&str> {
+    event.chain.iter().find_map(|message| {
         let outermost = message.frames.iter().find(|frame| frames::is_users(frame))?;
         (outermost.function == "<module>").then_some(outermost.path.as_str())
     })

@@ -22,7 +22,10 @@ pub(super) struct Suspect<'a> {
 impl<'a> Suspect<'a> {
     /// `None` for what is no trouble at all: an unknown warning, or a sentence that mentions an error.
     pub(super) fn new(event: &'a Event, deck: &Deck) -> Option<Self> {
-        let surroundings = involvement::surroundings(event);
+        Self::in_surroundings(event, involvement::surroundings(event), deck)
+    }
+
+    pub(super) fn in_surroundings(event: &'a Event, surroundings: Surroundings, deck: &Deck) -> Option<Self> {
         let mut chain = event.chain.iter().map(|message| {
             let matched = deck.select(message, surroundings, &evidence::frame_facts(event, message));
             // General advice says nothing about what caused what, so it is only added to the verdict.

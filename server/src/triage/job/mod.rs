@@ -9,7 +9,7 @@ use name::LogName;
 pub(crate) use name::{job_of, rank_of};
 
 use super::stack::{self, Stop};
-use super::{Failure, Related};
+use super::{Failure, Related, describe};
 use crate::cards::{Role, Severity};
 use crate::log::without_numbers;
 
@@ -89,6 +89,9 @@ fn fold(mut failures: Vec<Failure>) -> Vec<Failure> {
         } else {
             folded.push(failure);
         }
+    }
+    for failure in &mut folded {
+        describe::keep_different(&mut failure.related);
     }
     folded
 }

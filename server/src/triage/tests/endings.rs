@@ -123,3 +123,16 @@ fn ranks_that_stopped_at_different_lines_are_told_apart() {
     assert_eq!(stops, ["{1} 12", "{0, 2} 44"]);
     assert!(only(&(rank(0, SHAPE_ERROR) + &rank(1, SHAPE_ERROR))).stops.is_empty());
 }
+
+#[test]
+fn a_kill_is_a_hint_until_the_program_is_known_to_use_pytorch() {
+    let mut failure = only("run.sh: line 9: 4021 Killed     python3 main.py\n");
+    assert_eq!((failure.severity, failure.matched.is_none()), (Severity::Hint, true));
+    failure.attribute_to_pytorch(&DECK);
+    assert_eq!(summary(&failure), "1 error process-killed");
+}
+
+#[test]
+fn an_exception_whose_message_is_a_number_is_no_metric() {
+    check(&raised_at("raise Exception(mean)", "Exception: 5.25"), &["4 hint Exception: 5.25 main.py:61"]);
+}

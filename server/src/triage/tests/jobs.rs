@@ -108,3 +108,11 @@ fn logs_of_different_scripts_are_not_ranks() {
         ],
     );
 }
+
+#[test]
+fn the_same_consequence_on_many_ranks_is_listed_once() {
+    let paths: Vec<String> = (0..30).map(|rank| format!("rank{rank}.log")).collect();
+    let mut files: Vec<_> = paths.iter().map(|path| (path.as_str(), PEER_RESET)).collect();
+    files[7].1 = SHAPE_ERROR;
+    check_files(&files, &["rank7.log +1 9 error matmul-shape-mismatch head.py:12 {7}"]);
+}

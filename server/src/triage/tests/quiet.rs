@@ -44,7 +44,7 @@ fn other_programs_failures() {
         let [failure] = &failures(&log)[..] else { panic!("{log}") };
         assert!(failure.severity == Severity::Hint && !failure.shows_pytorch, "{log}");
     }
-    check("make: *** [all] Error 2\nKilled\n", &[]);
+    check("make: *** [all] Error 2\nKilled\n", &["2 hint Killed"]);
 }
 
 #[test]
@@ -128,4 +128,9 @@ size mismatch for head.weight: copying a param with shape torch.Size([80, 256]) 
 size mismatch for head.bias: copying a param with shape torch.Size([80]) from checkpoint, the shape in current model is torch.Size([3]).
 ";
     check(log, &["1 warning checkpoint-partly-loaded"]);
+}
+
+#[test]
+fn a_line_that_a_loop_prints_again_and_again_is_no_error() {
+    check(&"CUDA out of memory. Tried to allocate 2.00 GiB\n".repeat(400), &["1 warning cuda-out-of-memory"]);
 }

@@ -75,3 +75,20 @@ fn progress_of_the_other_ranks_is_not() {
     let log = prefixed("[rank1]: ", SHAPE_ERROR) + &steps(600);
     check(&log, &["9 error matmul-shape-mismatch head.py:12 {1}"]);
 }
+
+#[test]
+fn only_a_run_of_the_same_program_makes_a_failure_earlier() {
+    let after = |commands: &[&str]| {
+        let prompts: String = commands.iter().map(|command| format!("me@box:~$ {command}\ndone\n")).collect();
+        failures(SHAPE_ERROR.to_owned() + &prompts)[0].earlier
+    };
+    assert!(!after(&["python train.py --help"]));
+    assert!(!after(&["python plot.py"]));
+    assert!(after(&["torchrun --nproc-per-node 2 job/train.py", "python plot.py"]));
+}
+
+#[test]
+fn a_banner_before_another_scripts_crash_does_not() {
+    let log = format!("{SHAPE_ERROR}nohup: ignoring input\n{}", SHAPE_ERROR.replace("train.py", "score.py"));
+    check(&log, &["9 error matmul-shape-mismatch head.py:12", "19 error matmul-shape-mismatch head.py:12"]);
+}
