@@ -7,6 +7,7 @@ mod doctor;
 mod follow;
 mod import;
 mod imports;
+mod inspect;
 mod lsp;
 mod parity;
 mod rendering;

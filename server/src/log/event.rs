@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::loss_watch::BadLoss;
 use super::passages::Passages;
+use super::probe::ProbeNotes;
 use super::stall::Stall;
 use crate::base::position::{ByteOffset, LineNumber, Position, Span};
 
@@ -13,6 +14,7 @@ use crate::base::position::{ByteOffset, LineNumber, Position, Span};
 pub(crate) struct Log {
     pub(crate) entries: Vec<Entry>,
     pub(crate) bad_losses: Vec<BadLoss>,
+    pub(crate) probe_notes: ProbeNotes,
     pub(crate) stall: Stall,
     pub(crate) last_line: LineNumber,
     pub(crate) length: ByteOffset,

@@ -18,10 +18,11 @@ pub(super) static KEYWORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
 });
 
 /// Further signs, long enough to be found with the vocabulary's phrases at no extra cost.
-pub(super) const LONG_KEYWORDS: [&str; 5] = [
+pub(super) const LONG_KEYWORDS: [&str; 6] = [
     "Segmentation fault",
     "Illegal instruction",
     "terminate called",
     "=== FAILURES ===",
     "of the failed collective",
+    super::probe::NOTE_MARKER,
 ];

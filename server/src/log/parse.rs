@@ -23,7 +23,8 @@ pub(super) fn entries(
     first_bytes: &Excerpt,
     vocabulary: &dyn Vocabulary,
 ) -> Vec<(Position, Entry)> {
-    let lines = clean(excerpt);
+    let mut lines = clean(excerpt);
+    lines.retain(|line| !super::probe::is_note(line));
     let prefixes = prefix::find_all(&lines);
     let printed: Vec<PrefixedLine> =
         lines.iter().zip(&prefixes).map(|(line, prefix)| PrefixedLine { line, prefix }).collect();

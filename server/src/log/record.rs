@@ -7,6 +7,7 @@ use super::journal::Journal;
 use super::loss_watch::LossWatch;
 use super::parse;
 use super::passages::Passages;
+use super::probe::ProbeNotes;
 use super::stall::{self, Stall};
 use crate::base::position::Position;
 
@@ -15,6 +16,7 @@ pub(super) struct Record {
     first_bytes: Vec<u8>,
     journal: Journal,
     passages: Passages,
+    probe_notes: ProbeNotes,
     stall: Stall,
     pub(super) losses: LossWatch,
 }
@@ -49,6 +51,7 @@ impl Record {
             });
             self.stall.read(&lines, events);
         }
+        self.probe_notes.read(excerpt);
         self.passages.keep_around(&entries, excerpt);
         for entry in entries {
             self.journal.add(entry);
@@ -65,6 +68,7 @@ impl Record {
             entries: self.journal.entries,
             bad_losses,
             passages: if is_healthy { Passages::default() } else { self.passages },
+            probe_notes: self.probe_notes,
             stall: self.stall,
             last_line: end.line,
             length: end.offset,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::finding::Link;
 use super::links::Threads;
-use super::{paragraphs, text_with_code};
+use super::{paragraphs, probe, text_with_code};
 use crate::base::facts::{Facts, Origin};
 use crate::base::markdown;
 use crate::cards::{self, Card};
@@ -71,7 +71,9 @@ fn first_sentence(text: &str) -> &str {
 
 fn advice_ending_in(ending: String, diagnostic: &Diagnostic) -> Advice {
     let (title, body) = title_and_body(diagnostic);
-    let text = paragraphs([title, status(diagnostic), body, layer(diagnostic).unwrap_or_default(), ending]);
+    let layer = layer(diagnostic).unwrap_or_default();
+    let seen_by_the_probe = probe::paragraph(&diagnostic.facts);
+    let text = paragraphs([title, status(diagnostic), body, layer, seen_by_the_probe, ending]);
     with_threads(text, &threads(diagnostic))
 }
 

@@ -5,6 +5,7 @@ pub(crate) mod editor;
 pub(crate) mod examination;
 mod finding;
 mod links;
+mod probe;
 mod snippet;
 pub(crate) mod terminal;
 pub(crate) mod thread;

@@ -13,6 +13,7 @@ mod involvement;
 mod job;
 mod loss;
 mod mention;
+mod probe;
 mod program;
 mod rerun;
 mod runs;
@@ -128,6 +129,7 @@ pub(crate) fn failures(logs: &[(&str, &Log)], deck: &Deck) -> Vec<Failure> {
         }
     }
     collective::compare_ranks(&mut failures, logs, deck);
+    probe::add_what_it_saw(&mut failures, logs, deck);
     failures.sort_by_key(|failure| (failure.log, failure.span.start));
     failures
 }

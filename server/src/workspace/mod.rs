@@ -1,7 +1,7 @@
 //! The engine behind both shells. It knows no protocol.
 //!
 //! [`engine`] is the one way from logs to [`diagnostic`]s; it [`locate`]s the user's line in the [`sources`].
-//! [`scan`] and [`follow`] feed it for the command line, and [`live`] for an editor.
+//! [`scan`], [`follow`] and [`run`] feed it for the command line, and [`live`] for an editor.
 
 mod card_check;
 mod check;
@@ -15,6 +15,7 @@ mod live;
 mod locate;
 mod lookup;
 mod repair;
+mod run;
 mod scan;
 mod sources;
 pub(crate) mod threads;
@@ -32,6 +33,7 @@ pub(crate) use live::{
     View, Workspace,
 };
 pub(crate) use lookup::{CheckedCards, Specimen, check_cards};
+pub(crate) use run::{Inspection, run_command};
 pub(crate) use scan::{STANDARD_INPUT, Scan, scan};
 pub(crate) use sources::Sources;
 

@@ -1,28 +1,47 @@
-//! Pseudo-terminals and signals.
+//! Pseudo-terminals, pipes and exit statuses on Unix.
 //!
 //! The command keeps our standard input and our process group, so typing, Ctrl-C and Ctrl-Z reach it as
 //! they always do. Only its output is diverted, and to a pseudo-terminal if it was going to a terminal.
 
 use std::fs::File;
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
-use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, Command, ExitStatus};
-use std::thread;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{Mode, OFlags};
 use rustix::io::{FdFlags, fcntl_setfd};
-use rustix::process::{Pid, Signal, kill_process};
 use rustix::pty::{self, OpenptFlags};
 use rustix::termios::{self, OptionalActions, OutputModes};
 use signal_hook::consts::*;
-use signal_hook::iterator::exfiltrator::WithOrigin;
-use signal_hook::iterator::{Handle, SignalsInfo};
 
-use super::Tap;
+use super::signals;
 
-pub(super) type Source = File;
+pub(super) type Tap = super::Tap<File, Destination>;
+
+/// Waits for room even if whoever made the pipe or terminal set it not to block.
+pub(super) struct Destination(File);
+
+impl Write for Destination {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        loop {
+            match self.0.write(bytes) {
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                    poll(&mut [PollFd::new(&self.0, PollFlags::OUT)], None)?;
+                }
+                written => return written,
+            }
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
 
 pub(super) fn tap_output(command: &mut Command) -> io::Result<Vec<Tap>> {
     let (out, err) = (io::stdout(), io::stderr());
@@ -44,7 +63,7 @@ fn tap(destination: BorrowedFd) -> io::Result<(Tap, OwnedFd)> {
     } else {
         io::pipe().map(|(source, end)| (source.into(), end.into()))?
     };
-    let destination = Box::new(File::from(destination.try_clone_to_owned()?));
+    let destination = Destination(File::from(destination.try_clone_to_owned()?));
     Ok((Tap { source: source.into(), destination }, end))
 }
 
@@ -63,45 +82,35 @@ fn open_terminal_like(real: BorrowedFd) -> io::Result<(OwnedFd, OwnedFd)> {
     Ok((source, end))
 }
 
-/// Whether a read would return at once, after waiting a moment for that.
-pub(super) fn wait_for_output(source: &Source) -> bool {
-    let moment = Timespec { tv_sec: 0, tv_nsec: 200_000_000 };
-    poll(&mut [PollFd::new(source, PollFlags::IN)], Some(&moment)).is_ok_and(|ready| ready > 0)
+/// Whether a read would return at once, after waiting at most `patience` for that.
+pub(super) fn wait_for_output(tap: &Tap, patience: Duration) -> bool {
+    let patience = Timespec::try_from(patience).ok();
+    poll(&mut [PollFd::new(&tap.source, PollFlags::IN)], patience.as_ref()).is_ok_and(|ready| ready > 0)
 }
 
-/// Stops relaying when dropped.
-pub(super) struct Relay(Handle);
+/// Leaves the stream to a `cat`, so that a job in the background can go on printing after we have ended.
+/// Returns whether that worked.
+pub(super) fn keep_passing_on(tap: &Tap) -> bool {
+    let start_cat = || {
+        let mut cat = Command::new("cat");
+        cat.stdin(tap.source.try_clone()?).stdout(tap.destination.0.try_clone()?).stderr(Stdio::null());
+        // In a group of its own, it outlives any signal that the job does.
+        cat.process_group(0).spawn()
+    };
+    start_cat().inspect_err(|error| tracing::debug!("cannot start cat: {error}")).is_ok()
+}
 
-impl Drop for Relay {
-    fn drop(&mut self) {
-        self.0.close();
+pub(super) fn handle_signals(
+    command: &Command,
+    child: &Child,
+    taps: &[Tap],
+    has_exited: Arc<AtomicBool>,
+) -> io::Result<()> {
+    let mut terminals = Vec::new();
+    for tap in taps.iter().filter(|tap| tap.source.is_terminal()) {
+        terminals.push(tap.source.try_clone()?);
     }
-}
-
-/// Passes on each signal that a process sends to us. Those from the terminal reach the command by themselves.
-pub(super) fn relay_signals(child: &Child, taps: &[Tap]) -> Option<Relay> {
-    let relayed = [SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGWINCH];
-    let mut signals = SignalsInfo::<WithOrigin>::new(relayed).ok()?;
-    let relay = Relay(signals.handle());
-    let child = Pid::from_child(child);
-    let terminals: Vec<File> = taps
-        .iter()
-        .filter(|tap| tap.source.is_terminal())
-        .filter_map(|tap| tap.source.try_clone().ok())
-        .collect();
-    thread::spawn(move || {
-        for origin in &mut signals {
-            if origin.signal == SIGWINCH {
-                terminals.iter().for_each(copy_window_size);
-            }
-            let is_for_the_command = origin.process.is_some() || matches!(origin.signal, SIGWINCH | SIGHUP);
-            if let Some(signal) = Signal::from_named_raw(origin.signal).filter(|_| is_for_the_command) {
-                // It may have just ended.
-                let _ = kill_process(child, signal);
-            }
-        }
-    });
-    Some(relay)
+    signals::relay(command, child, has_exited, move || terminals.iter().for_each(copy_window_size))
 }
 
 fn copy_window_size(terminal: &File) {
@@ -111,17 +120,18 @@ fn copy_window_size(terminal: &File) {
 }
 
 /// What a shell would print for a command that ended this way.
-pub(crate) fn shell_report(status: ExitStatus) -> Option<&'static str> {
+pub(crate) fn shell_report(status: ExitStatus) -> Option<String> {
     // A shell or a container in between reports a signal as 128 plus its number.
-    match status.signal().or_else(|| Some(status.code()? - 128))? {
-        SIGKILL => Some("Killed"),
-        SIGSEGV => Some("Segmentation fault (core dumped)"),
-        SIGABRT => Some("Aborted (core dumped)"),
-        SIGBUS => Some("Bus error (core dumped)"),
-        SIGILL => Some("Illegal instruction (core dumped)"),
-        SIGFPE => Some("Floating point exception (core dumped)"),
-        _ => None,
-    }
+    let report = match status.signal().or_else(|| Some(status.code()? - 128))? {
+        SIGKILL => "Killed",
+        SIGSEGV => "Segmentation fault (core dumped)",
+        SIGABRT => "Aborted (core dumped)",
+        SIGBUS => "Bus error (core dumped)",
+        SIGILL => "Illegal instruction (core dumped)",
+        SIGFPE => "Floating point exception (core dumped)",
+        _ => return None,
+    };
+    Some(report.to_owned())
 }
 
 pub(crate) fn exit_like(status: ExitStatus) -> ! {
