@@ -10,8 +10,8 @@ def attend(backends: list[SDPBackend]) -> None:
 
 
 def fails() -> None:
-    attend([SDPBackend.FLASH_ATTENTION])
+    attend([SDPBackend.EFFICIENT_ATTENTION])
 
 
 def fixed() -> None:
-    attend([SDPBackend.FLASH_ATTENTION, SDPBackend.MATH])
+    attend([SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH])

@@ -3,7 +3,7 @@ from _ranks import group
 
 
 def fails() -> None:
-    dist.init_process_group("nccl", store=dist.HashStore(), rank=0, world_size=1)
+    dist.init_process_group("mpi")
 
 
 def fixed() -> None:

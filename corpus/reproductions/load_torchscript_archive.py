@@ -1,12 +1,13 @@
 import torch
+from _torchscript import load, trace
 from torch import nn
 
 
 def fails() -> None:
-    torch.jit.trace(nn.Linear(4, 2), torch.ones(1, 4)).save("model.pt")
+    trace(nn.Linear(4, 2), torch.ones(1, 4)).save("model.pt")
     torch.load("model.pt")
 
 
 def fixed() -> None:
-    torch.jit.trace(nn.Linear(4, 2), torch.ones(1, 4)).save("model.pt")
-    torch.jit.load("model.pt")
+    trace(nn.Linear(4, 2), torch.ones(1, 4)).save("model.pt")
+    load("model.pt")

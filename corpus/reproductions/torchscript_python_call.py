@@ -1,6 +1,7 @@
 from typing import Any
 
 import torch
+from _torchscript import trace
 
 
 class Double(torch.autograd.Function):
@@ -10,8 +11,8 @@ class Double(torch.autograd.Function):
 
 
 def fails() -> None:
-    torch.jit.trace(lambda x: Double.apply(x), torch.ones(2)).save("model.pt")
+    trace(lambda x: Double.apply(x), torch.ones(2)).save("model.pt")
 
 
 def fixed() -> None:
-    torch.jit.trace(lambda x: x * 2, torch.ones(2)).save("model.pt")
+    trace(lambda x: x * 2, torch.ones(2)).save("model.pt")

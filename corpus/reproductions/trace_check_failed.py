@@ -1,13 +1,14 @@
 import torch
+from _torchscript import trace
 from torch import nn
 
 
 def fails() -> None:
     model = nn.Dropout()
-    torch.jit.trace(model, torch.ones(64))
+    trace(model, torch.ones(64))
 
 
 def fixed() -> None:
     model = nn.Dropout()
     model.eval()
-    torch.jit.trace(model, torch.ones(64))
+    trace(model, torch.ones(64))

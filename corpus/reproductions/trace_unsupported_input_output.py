@@ -1,9 +1,10 @@
 import torch
+from _torchscript import trace
 
 
 def fails() -> None:
-    torch.jit.trace(lambda x: {"out": x * 2}, torch.ones(2))
+    trace(lambda x: {"out": x * 2}, torch.ones(2))
 
 
 def fixed() -> None:
-    torch.jit.trace(lambda x: x * 2, torch.ones(2))
+    trace(lambda x: x * 2, torch.ones(2))
