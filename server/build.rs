@@ -16,13 +16,14 @@ mod source {
 }
 
 use std::error::Error;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use source::{base, cards};
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=corpus/cards");
+    println!("cargo::rerun-if-changed=corpus/reproductions");
     let mut deck = std::collections::BTreeMap::new();
     for area in fs::read_dir("corpus/cards")? {
         for file in fs::read_dir(area?.path()).into_iter().flatten() {
@@ -34,11 +35,19 @@ fn main() -> Result<(), Box<dyn Error>> {
                 Ok(_) if deck.contains_key(id) => {
                     println!("cargo::error={}: the id is taken", path.display())
                 }
-                Ok(card) => drop(deck.insert(id.to_owned(), card)),
+                Ok(mut card) => {
+                    card.reproduced = has_reproduction(id);
+                    deck.insert(id.to_owned(), card);
+                }
                 Err(error) => println!("cargo::error={}:{error}", path.display()),
             }
         }
     }
     let target = PathBuf::from(env::var("OUT_DIR")?).join("cards.json");
     Ok(fs::write(target, serde_json::to_vec(&deck.values().collect::<Vec<_>>())?)?)
+}
+
+fn has_reproduction(id: &str) -> bool {
+    let file = format!("{}.py", id.replace('-', "_"));
+    Path::new("corpus/reproductions").join(file).exists()
 }

@@ -116,3 +116,23 @@ fn a_bad_setting_is_named_and_costs_no_other() {
 fn completions_name_the_commands() {
     assert!(Sandbox::new().run(&["completions", "bash"]).stdout.contains("explain"));
 }
+
+#[test]
+fn cards_and_explain_say_what_has_been_reproduced() {
+    let sandbox = Sandbox::new();
+    let is_reproduced =
+        |id: &str| sandbox.run(&["explain", id, "--format", "json"]).json()["reproduced"].take();
+    assert_eq!(is_reproduced("matmul-shape-mismatch"), true);
+    assert_eq!(is_reproduced("ecc-error"), false);
+    assert!(sandbox.run(&["explain", "ecc-error"]).stdout.contains("Not reproduced"));
+
+    let list = sandbox.run(&["cards"]).stdout;
+    let is_marked =
+        |id: &str| list.lines().find(|row| row.starts_with(id)).unwrap().ends_with("(reproduced)");
+    assert!(is_marked("matmul-shape-mismatch"));
+    assert!(!is_marked("ecc-error"));
+
+    sandbox.write("pyproject.toml", "[tool.torchmedic]\ncard_folders = ['cards']\n");
+    sandbox.write("cards/matmul-shape-mismatch.md", "+++\ntitle = 'Ours'\n+++\nAsk the team.\n");
+    assert_eq!(is_reproduced("matmul-shape-mismatch"), false, "the reproduction ran the built-in card's fix");
+}

@@ -31,6 +31,8 @@ pub(crate) struct Card {
     pub(crate) other_threads: Vec<u64>,
     pub(crate) resolutions: Vec<OutsideThread>,
     pub(crate) docs: Option<String>,
+    /// Whether a program in `corpus/reproductions` provokes the problem and runs the fix. Never so for a team's card.
+    pub(crate) reproduced: bool,
     /// A template of Markdown.
     pub(crate) body: String,
     /// The line of the card's file on which `body` starts.

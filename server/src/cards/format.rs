@@ -112,6 +112,7 @@ pub(crate) fn parse(id: &str, file: &str) -> Result<Card, CardError> {
         other_threads: written.other_threads,
         resolutions: written.resolutions.into_iter().map(Spanned::into_inner).collect(),
         docs: written.docs.map(Spanned::into_inner),
+        reproduced: false,
         body: body.to_owned(),
         body_line: line_at(file.len() - body.len()),
     })

@@ -8,7 +8,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::FOUND_AN_ERROR;
-use super::output::{self, BOLD, Format};
+use super::output::{self, BOLD, DIM, Format};
 use crate::render::{self, markdown};
 use crate::workspace::{self, Card};
 
@@ -37,14 +37,15 @@ pub(super) fn run(arguments: &Arguments, format: Format) -> Result<ExitCode> {
 
 /// A card as JSON lists it.
 pub(super) fn summary(card: &Card) -> Value {
-    json!({ "id": card.id, "title": card.title, "links": render::cited_links(card) })
+    json!({ "id": card.id, "title": card.title, "reproduced": card.reproduced, "links": render::cited_links(card) })
 }
 
 pub(super) fn table(cards: &[&Card]) -> String {
     let width = cards.iter().map(|card| card.id.len()).max().unwrap_or(0);
-    let rows = cards
-        .iter()
-        .map(|card| format!("{BOLD}{:width$}{BOLD:#}  {}", card.id, markdown::printable(&card.title)));
+    let rows = cards.iter().map(|card| {
+        let mark = if card.reproduced { format!(" {DIM}(reproduced){DIM:#}") } else { String::new() };
+        format!("{BOLD}{:width$}{BOLD:#}  {}{mark}", card.id, markdown::printable(&card.title))
+    });
     rows.collect::<Vec<_>>().join("\n")
 }
 

@@ -9,6 +9,9 @@ use super::output::{self, DIM, Format};
 use crate::render::{self, markdown};
 use crate::workspace::Specimen;
 
+const REPRODUCED: &str = "Reproduced: torchmedic's tests provoke this problem on a CPU, and run a fix.";
+const NOT_REPRODUCED: &str = "Not reproduced: torchmedic's tests do not run this advice.";
+
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     /// A card's id, as `torchmedic cards` lists it
@@ -35,6 +38,7 @@ pub(super) fn run(Arguments { id }: &Arguments, format: Format) -> Result<ExitCo
             "id": card.id,
             "title": card.title,
             "severity": card.severity,
+            "reproduced": card.reproduced,
             "example": example,
             "advice": advice.markdown,
             "links": advice.links,
@@ -43,7 +47,13 @@ pub(super) fn run(Arguments { id }: &Arguments, format: Format) -> Result<ExitCo
             let example = example.map(|example| {
                 format!("  {DIM}For example: {}{DIM:#}\n\n", markdown::clipped(&example, 500))
             });
-            output::print(&format!("{}{}", example.unwrap_or_default(), output::page(&advice.markdown)))?;
+            let page = output::page(&advice.markdown);
+            let testing = if card.reproduced { REPRODUCED } else { NOT_REPRODUCED };
+            output::print(&format!(
+                "{}{}\n\n  {DIM}{testing}{DIM:#}",
+                example.unwrap_or_default(),
+                page.trim_end()
+            ))?;
         }
     }
     Ok(ExitCode::SUCCESS)
