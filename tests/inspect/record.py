@@ -64,7 +64,9 @@ def record(program, expectation, folder):
         time.sleep(1)
     with contextlib.suppress(ProcessLookupError):
         os.killpg(child, signal.SIGKILL)
-    (folder / "case.json").write_text(json.dumps({**expectation, "log": log, "succeeded": ended == (child, 0)}))
+    (folder / "case.json").write_text(
+        json.dumps({**expectation, "log": log, "succeeded": ended == (child, 0)})
+    )
 
 
 def main():

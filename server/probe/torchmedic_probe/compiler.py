@@ -20,7 +20,8 @@ def _hide_from_dynamo() -> None:
     compiler = getattr(torch, "compiler", None)
     guard.is_compiling = getattr(compiler, "is_dynamo_compiling", None) or dynamo.is_compiling
     for entrance in ("optimize", "export"):
-        guard.wrap(dynamo, entrance, before=_before_compiling)
+        if hasattr(dynamo, entrance):
+            guard.wrap(dynamo, entrance, before=_before_compiling)
     for error in ("TorchRuntimeError", "FakeTensorObservedException"):
         if hasattr(dynamo.exc, error):
             guard.wrap(getattr(dynamo.exc, error), "__init__", before=traced.note_failure)

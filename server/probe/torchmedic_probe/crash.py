@@ -26,7 +26,9 @@ _ABOUT_MEMORY = re.compile(r"out of memory|can't allocate memory|not enough memo
 # These format the exceptions that they expect and get past.
 _COMPILERS = ("torch._dynamo", "torch._inductor", "torch._logging", "torch._subclasses", "torch.fx")
 
-_reported: set[tuple[int, str]] = set()
+# The id of the last exception that was described, for each line that raised one.
+_reported: dict[places.Place, int] = {}
+_has_seen_an_exception = False
 
 
 def attach() -> None:
@@ -40,19 +42,23 @@ def attach() -> None:
 
 
 def has_happened() -> bool:
-    return bool(_reported) or hasattr(sys, "last_value")
+    return _has_seen_an_exception or hasattr(sys, "last_value")
 
 
 def _describe_caught(_: object, *arguments: Any, **keywords: Any) -> None:
-    is_expected = any(call.is_in(*_COMPILERS) for call in places.current_stack())
-    if len(_reported) < MOST_CAUGHT_REPORTS and not is_expected:
-        errors = [value for value in (*arguments, *keywords.values()) if isinstance(value, BaseException)]
-        _describe(errors[0] if errors else None)
+    errors = [value for value in (*arguments, *keywords.values()) if isinstance(value, Exception)]
+    stack = places.stack_of(errors[0]) if errors else []
+    if not stack or stack[-1].place in _reported or len(_reported) >= MOST_CAUGHT_REPORTS:
+        return
+    if not any(call.is_in(*_COMPILERS) for call in places.current_stack()):
+        _describe(errors[0])
 
 
 def _describe(error: BaseException | None) -> None:
+    global _has_seen_an_exception
     if not isinstance(error, Exception):
         return
+    _has_seen_an_exception = True
     guard.note_gpu_fault(error)
     # An exception that was raised again in other words has the tensors in its cause's frames.
     cause = error.__cause__
@@ -60,24 +66,30 @@ def _describe(error: BaseException | None) -> None:
         error = cause
         guard.note_gpu_fault(error)
     stack = places.stack_of(error)
-    if not stack or (id(error), str(stack[-1].place)) in _reported:
+    if not stack or _reported.get(stack[-1].place) == id(error):
         return
-    _reported.add((id(error), str(stack[-1].place)))
+    raised_at = stack[-1].place
 
     # The frames above the one that caught it may hold the model that the failing module is part of.
     stack = places.stack_from(stack[0].frame)[:-1] + stack
     users_call = places.users_call(stack)
     heading = f"{type(error).__name__} raised" + (f" at {users_call.place}" if users_call else "")
+    lines = _describe_stack(error, stack)
+    if lines:
+        _reported[raised_at] = id(error)
+        report.note(heading, *lines)
+
+
+def _describe_stack(error: Exception, stack: list[Call]) -> list[str]:
     if guard.has_gpu_faulted:
-        report.note(heading, "the GPU has faulted, so no tensor was read")
-        return
+        return ["the GPU has faulted, so no tensor was read"]
     message = str(error)
     if type(error).__name__ == "TorchRuntimeError" and traced.latest_failure:
         path, kind, operands = traced.latest_failure
-        report.note(heading, f"module {path} is {kind}()", *_describe_all("operand", operands, ""))
-        return
+        return [f"module {path} is {kind}()", *_describe_all("operand", operands, "")]
 
     lines, shown = _describe_module(stack, message)
+    users_call = places.users_call(stack)
     on_users_line = statement.tensors_named_by(users_call) if users_call else []
     lines += _describe_all("tensor", on_users_line, message)
     known = {id(tensor) for _, tensor in shown + on_users_line}
@@ -85,18 +97,17 @@ def _describe(error: BaseException | None) -> None:
     lines += _describe_all("operand", operands, message)
     if _ABOUT_MEMORY.search(message):
         lines += memory.describe()
-    if lines:
-        report.note(heading, *lines)
+    return lines
 
 
 def _describe_module(stack: list[Call], message: str) -> tuple[list[str], list[tuple[str, Tensor]]]:
     """The lines about the innermost running module, and the tensors that they show."""
-    running = [call.frame.f_locals for call in stack if call.function == "_call_impl" and call.is_in("torch")]
+    running = [call.variables() for call in stack if call.function == "_call_impl" and call.is_in("torch")]
     if not running:
         return [], []
     variables = running[-1]
     module = variables["self"]
-    selves = [call.frame.f_locals.get("self") for call in stack]
+    selves = [call.variables().get("self") for call in stack]
     path = models.path_in([owner for owner in selves if issubclass(type(owner), Module)], module)
     # Only PyTorch's own layers are trusted to describe themselves.
     settings = module.extra_repr() if type(module).__module__.startswith("torch.nn.") else ""

@@ -17,8 +17,11 @@ def start_with_torch() -> None:
         install()
 
     def start() -> None:
-        from .guard import guarded
-
+        try:
+            from .guard import guarded
+        except ImportError:
+            print("torchmedic inspect: the probe's files are gone; the program runs on", file=sys.stderr)
+            return
         guarded(install)()
 
     after_import("torch", start)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import inspect
 import os
 import sys
 import traceback
 from types import FrameType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _STANDARD_LIBRARY = os.path.dirname(os.__file__)
 _PROBE = os.path.dirname(__file__)
@@ -41,6 +42,17 @@ class Call(NamedTuple):
     @property
     def place(self) -> Place:
         return Place(self.path, self.line)
+
+    def variables(self) -> dict[str, Any]:
+        """Before Python 3.13, asking for these leaves a copy in the frame, which would keep tensors alive."""
+        own = self.frame.f_locals
+        variables = dict(own)
+        # The frame, this variable and the argument hold it. A fourth is the program's own `locals()`.
+        is_a_copy = type(own) is dict and self.frame.f_code.co_flags & inspect.CO_OPTIMIZED
+        if is_a_copy and sys.getrefcount(own) == 3:
+            for name in self.frame.f_code.co_varnames + self.frame.f_code.co_cellvars:
+                own.pop(name, None)
+        return variables
 
     def is_in(self, *packages: str) -> bool:
         return any(f"{self.module}.".startswith(f"{package}.") for package in packages)

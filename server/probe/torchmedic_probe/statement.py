@@ -18,7 +18,7 @@ _ASSIGNMENT = re.compile(r"^\s*[\w.]+(?:, *[\w.]+)* *=(?!=)")
 
 
 def tensors_named_by(call: Call) -> list[tuple[str, Tensor]]:
-    variables = {**call.frame.f_globals, **call.frame.f_locals}
+    variables = {**call.frame.f_globals, **call.variables()}
     found: dict[str, Tensor] = {}
     # What is being assigned to still has the value of an earlier step.
     for reference in _REFERENCE.finditer(_ASSIGNMENT.sub("", _text_at(call))):

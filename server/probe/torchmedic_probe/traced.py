@@ -23,7 +23,7 @@ latest_failure: TracedCall | None = None
 def note_failure(*_: object, **__: object) -> None:
     """Called as Dynamo makes the error, since most releases cut their own frames from its traceback."""
     global latest_failure
-    frames = [call.frame.f_locals for call in places.current_stack() if "get_fake_value" in call.function]
+    frames = [call.variables() for call in places.current_stack() if "get_fake_value" in call.function]
     if not frames:
         return
     modules = list(getattr(frames[-1].get("node"), "meta", {}).get("nn_module_stack", {}).values())

@@ -14,7 +14,7 @@ def of_callers() -> list[tuple[str, Tensor]]:
     callers = [call for call in reversed(places.current_stack()) if not call.is_plumbing()]
     found = []
     for call in callers[:MOST_CALLERS]:
-        for name, value in list(call.frame.f_locals.items()):
+        for name, value in call.variables().items():
             if not name.startswith("_"):
                 found += tensors.inside(name, value)
     # A variable of its own is likelier to be this step's batch than an item of a list is.

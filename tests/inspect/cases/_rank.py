@@ -15,7 +15,9 @@ def healthy():
 
 
 def crash():
-    train(DistributedDataParallel(Net()), batches=[(torch.ones(4, 8 - dist.get_rank()), torch.ones(4).long())])
+    train(
+        DistributedDataParallel(Net()), batches=[(torch.ones(4, 8 - dist.get_rank()), torch.ones(4).long())]
+    )
 
 
 def silent_mistakes():

@@ -1,6 +1,8 @@
 import logging
+import signal
 import sys
 import traceback
+import weakref
 
 import torch
 import torch.nn.functional as F
@@ -21,7 +23,7 @@ def wrong_dtype():
     Net()(torch.randn(4, 8).double())
 
 
-@finds("broadcast-mismatch", "`sample['mask']`", "float32[4, 5]", "`scores`", "float32[4, 3]")
+@finds("broadcast-mismatch", '`sample["mask"]`', "float32[4, 5]", "`scores`", "float32[4, 3]")
 def tensors_on_the_line():
     sample = {"mask": torch.ones(4, 5)}
     scores = Net()(batch()[0])
@@ -127,3 +129,32 @@ def no_sample_is_printed():
         traceback.format_exc()
     with open("output.log") as log:
         print("result:", "31337" in log.read())
+
+
+@quiet(may_speak=True)
+def no_tensor_is_kept_alive():
+    """A loop that skips a batch at out of memory depends on this."""
+    activations = torch.ones(4, 7)
+    is_alive = weakref.ref(activations)
+    try:
+        Net()(activations)
+    except RuntimeError:
+        traceback.format_exc()
+    del activations
+    print("result:", is_alive() is None)
+
+
+@quiet()
+def a_signal_handlers_exception_reaches_the_program():
+    def time_out(*_):
+        raise TimeoutError
+
+    def interrupted(*_):
+        signal.raise_signal(signal.SIGALRM)
+
+    signal.signal(signal.SIGALRM, time_out)
+    guard = sys.modules.get("torchmedic_probe.guard")
+    try:
+        (guard.guarded(interrupted) if guard else interrupted)()
+    except TimeoutError:
+        print("result: timed out")

@@ -1,4 +1,5 @@
 import copy
+import warnings
 
 import torch
 import torch.nn.functional as F
@@ -149,7 +150,9 @@ def moving_average_and_accumulation():
     optimizer = sgd(model.parameters())
     for step in range(20):
         features, labels = batch()
-        loss = F.cross_entropy(model(features), labels) + F.mse_loss(model(features), average(features).detach())
+        loss = F.cross_entropy(model(features), labels) + F.mse_loss(
+            model(features), average(features).detach()
+        )
         loss.backward()
         if step % 4 == 3:
             optimizer.step()
@@ -201,3 +204,5 @@ def scripted_traced_and_copied():
     traced = torch.fx.symbolic_trace(model)
     print("result:", len(traced.graph.nodes))
     train(traced)
+    with warnings.catch_warnings(action="ignore"):
+        train(torch.jit.trace(Net().eval(), batch()[0]))

@@ -16,14 +16,24 @@ os.environ["GLOO_SOCKET_IFNAME"] = "lo"
 
 def on_ranks(count, work, timeout=200):
     def join_and_work(rank):
-        dist.init_process_group("gloo", Path("store").resolve().as_uri(), timedelta(seconds=timeout), count, rank)
+        dist.init_process_group(
+            "gloo", Path("store").resolve().as_uri(), timedelta(seconds=timeout), count, rank
+        )
         work(rank)
         dist.destroy_process_group()
 
     mp.start_processes(join_and_work, nprocs=count, start_method="fork")
 
 
-@finds("no-progress", "Rank 1", "Ranks 0, 2", "all_reduce", source="sleep", hang_after=2, until=("no progress", 3))
+@finds(
+    "no-progress",
+    "Rank 1",
+    "Ranks 0, 2",
+    "all_reduce",
+    source="sleep",
+    hang_after=2,
+    until=("no progress", 3),
+)
 def one_rank_is_stuck():
     def work(rank):
         if rank == 1:

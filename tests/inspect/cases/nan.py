@@ -53,7 +53,11 @@ def checkpointed_parts_are_not_run_again():
         runs.append(1)
         return model(features)
 
-    train(lambda features: checkpoint(counted, features, use_reentrant=False), sgd(model.parameters()), [batch()])
+    train(
+        lambda features: checkpoint(counted, features, use_reentrant=False),
+        sgd(model.parameters()),
+        [batch()],
+    )
     assert len(runs) == 2
 
 

@@ -9,13 +9,17 @@ from ._parts import Logarithm, load_with_prefix, sgd
 
 
 def gpt():
-    config = GPT2Config(vocab_size=20, n_positions=8, n_embd=8, n_layer=2, n_head=2, bos_token_id=0, eos_token_id=0)
+    config = GPT2Config(
+        vocab_size=20, n_positions=8, n_embd=8, n_layer=2, n_head=2, bos_token_id=0, eos_token_id=0
+    )
     return GPT2LMHeadModel(config)
 
 
 def fit(model, highest_token=19, label=None, optimizer=None, **settings):
     tokens = torch.randint(highest_token, (24, 6)).index_fill(1, torch.tensor(0), highest_token)
-    samples = [{"input_ids": row, "labels": row if label is None else torch.full((6,), label)} for row in tokens]
+    samples = [
+        {"input_ids": row, "labels": row if label is None else torch.full((6,), label)} for row in tokens
+    ]
     arguments = TrainingArguments(
         "out",
         max_steps=6,
