@@ -32,12 +32,12 @@ def _before_backward(roots: Any = None, *_: Any, **keywords: Any) -> None:
         # A summed loss of one batch without labels does no harm.
         _ignored_batches += 1
         if _ignored_batches == steps.FIRST_STEPS:
-            _report(f"every label is ignored in the first {_ignored_batches} batches, so the loss is 0")
+            _report(f"every label is ignored in the first {_ignored_batches} batches")
     elif not math.isfinite(value):
-        word = "NaN" if math.isnan(value) else "infinite"
         if _is_every_label_ignored(loss):
-            _report(f"every label is ignored in the batch of step {steps.current()}, so the loss is {word}")
+            _report(f"every label is ignored in the batch of step {steps.current()}")
         else:
+            word = "NaN" if math.isnan(value) else "infinite"
             _report(f"the loss is first {word} at step {steps.current()}{origin.describe(loss)}")
 
 
