@@ -31,7 +31,7 @@ def run(folder: Path) -> str:
         with log.open("w") as output:
             try:
                 runpy.run_path(str(folder / "main.py"), run_name="__main__")
-            except Exception as error:
+            except (ImportError, RuntimeError, TypeError, ValueError) as error:
                 frames = error.__traceback__
                 traceback.print_exception(error.with_traceback(frames and frames.tb_next), file=output)
         os._exit(0)
