@@ -1,6 +1,6 @@
 """Measures how often a plain question finds its card.
 
-    python3 benches/plain_questions.py target/release/torchmedic solved-titles.csv cited-threads.csv
+    python3 benches/plain_questions.py target/release/torchmedic solved-titles.csv
 
 A question is the title of a thread that a card cites, unless it quotes an error's class, a colon or a constant.
 Only odd-numbered threads count. The even-numbered ones are for tuning, and `--tuning` lists their misses.
@@ -27,12 +27,9 @@ def run(binary: Path, arguments: list[str], text: str = "") -> str:
         return subprocess.check_output(command, env=environment, input=text, encoding="utf-8")
 
 
-def read_titles(tables: list[Path]) -> dict[int, str]:
-    titles = {}
-    for table in tables:
-        with table.open(encoding="utf-8", newline="") as rows:
-            titles.update({int(row["id"]): row["title"] for row in csv.DictReader(rows) if row["title"]})
-    return titles
+def read_titles(table: Path) -> dict[int, str]:
+    with table.open(encoding="utf-8", newline="") as rows:
+        return {int(row["id"]): row["title"] for row in csv.DictReader(rows)}
 
 
 def cards_by_thread(binary: Path) -> dict[int, set[str]]:
@@ -47,11 +44,11 @@ def cards_by_thread(binary: Path) -> dict[int, set[str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description="Measures how often a plain question finds its card.")
     parser.add_argument("binary", type=Path)
-    parser.add_argument("tables", type=Path, nargs="+", help="CSV files with the columns id and title")
+    parser.add_argument("titles", type=Path, help="an id,title CSV of real threads")
     parser.add_argument("--tuning", action="store_true")
     arguments = parser.parse_args()
     binary = arguments.binary.resolve()
-    titles = read_titles(arguments.tables)
+    titles = read_titles(arguments.titles)
     citing = cards_by_thread(binary)
 
     plain = [thread for thread in citing if thread in titles and not QUOTES_AN_ERROR.search(titles[thread])]

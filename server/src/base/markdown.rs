@@ -83,6 +83,8 @@ pub(crate) fn to_terminal(markdown: &str, width: usize) -> String {
 }
 
 const CODE: Style = AnsiColor::Cyan.on_default();
+/// With the space and brackets that go with its address.
+const USUAL_LABEL_WIDTH: usize = 24;
 const ADDRESS: Style = AnsiColor::Blue.on_default().underline();
 
 #[derive(Default)]
@@ -148,7 +150,13 @@ impl Page {
                 self.at_item_start = true;
             }
             Tag::Strong => self.style = Style::new().bold(),
-            Tag::Link { dest_url, .. } => self.link = Some((printable(&dest_url), self.text.len())),
+            Tag::Link { dest_url, .. } => {
+                let would_be_split = self.column + USUAL_LABEL_WIDTH + dest_url.width() > self.width;
+                if would_be_split && self.owes_space {
+                    self.end_line();
+                }
+                self.link = Some((printable(&dest_url), self.text.len()));
+            }
             _ => {}
         }
     }

@@ -38,8 +38,12 @@ impl Deck {
     /// Best first. Empty if no card is about it.
     pub(crate) fn search(&self, query: &str) -> Vec<&Arc<Card>> {
         let index = self.words.get_or_init(|| WordIndex::new(self.cards()).expect("an index fits in memory"));
-        let scores = index.scores(self.cards(), query).expect("an index in memory can be read");
-        let least = if terms::is_an_error(query) { FOUND_BY_ERROR } else { FOUND_BY_WORDS };
+        let (text, least) = if terms::is_an_error(query) {
+            (query.to_owned(), FOUND_BY_ERROR)
+        } else {
+            (terms::without_chatter(query), FOUND_BY_WORDS)
+        };
+        let scores = index.scores(self.cards(), &text).expect("an index in memory can be read");
         let best = scores.first().map_or(0.0, |&(_, score)| score);
         let found = scores.into_iter().filter(|&(_, score)| score >= least && score >= SHARE_OF_BEST * best);
         found.map(|(card, _)| &self.cards()[card]).take(CARDS_FOUND).collect()
@@ -138,7 +142,7 @@ mod tests {
         for (words, card) in [
             ("ddp hangs", "collective-timeout"),
             ("why does my GPU memory grow every epoch?", "loss-kept-with-graph"),
-            ("segfault", "segmentation-fault"),
+            ("could anyone please explain this weird segfault?", "segmentation-fault"),
             ("loading a model that was trained with DataParallel", "state-dict-module-prefix"),
         ] {
             let found = found(words);

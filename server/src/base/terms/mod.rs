@@ -21,6 +21,12 @@ pub(crate) fn is_an_error(query: &str) -> bool {
     pattern!(r"\w(?:Error|Exception|Warning): ").is_match(query)
 }
 
+/// What a question in plain words is about.
+pub(crate) fn without_chatter(question: &str) -> String {
+    let subject: Vec<&str> = words(question).filter(|word| !stock::is_chatter(word)).collect();
+    subject.join(" ")
+}
+
 /// The words of `text` that two reports of one error share: no numbers, shapes, paths or addresses.
 pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split_whitespace().flat_map(|chunk| {

@@ -9,6 +9,14 @@ const FILLERS: &str = "a about an and any are as at be been but by can do does e
     help how i if in into is issue it me my of on or please problem pytorch runtime RuntimeError s so t that the \
     there this to use was what when which while why with you your";
 
+/// How people frame a question. An error may mean something by these words, so they are no fillers.
+const CHATTER: &str = "actually advice also although always am anyone appears apparently because beginner best bug \
+    causes causing correct correctly could didn did doesn don doubt even example explain facing fix fixing following \
+    getting gives giving guys happen happens having hello hi isn just know like mean means might need needed newbie \
+    occur occurs occurred ok okay possible proper properly purpose question really reason regarding related resolve \
+    right seem seems should simple solution solve solved some something still strange thanks throws try trying \
+    understand understanding urgent way we weird where whether will would";
+
 /// What Python and the operating system say of any file, module, attribute or call.
 const FORMULAS: &[&str] = &[
     "No such file or directory",
@@ -56,6 +64,10 @@ const TRAPPINGS: &str = "FileNotFoundError PermissionError IsADirectoryError Not
 pub(super) fn is_filler(term: &str) -> bool {
     static TERMS: LazyLock<HashSet<String>> = LazyLock::new(|| terms_of(FILLERS));
     TERMS.contains(term)
+}
+
+pub(super) fn is_chatter(word: &str) -> bool {
+    CHATTER.split_whitespace().any(|chatter| chatter.eq_ignore_ascii_case(word))
 }
 
 pub(super) fn is_stock_error(text: &str) -> bool {

@@ -47,7 +47,7 @@ impl Index {
     /// The threads for an error or for plain words; best first, and at least `limit` if there are.
     pub(in crate::threads) fn search(&self, query: &str, limit: usize) -> anyhow::Result<Vec<Hit>> {
         if !terms::is_an_error(query) {
-            return self.threads_with(query, limit);
+            return self.threads_with(&terms::without_chatter(query), limit);
         }
         let is_fair = |likeness: Likeness| likeness.score() >= FAIR_MATCH && likeness.has_the_subject();
         self.by_headline(query, CANDIDATES.max(limit * 2), is_fair)
