@@ -12,7 +12,7 @@ use super::output::{self, BOLD, DIM, Format};
 use super::progress::Progress;
 use crate::render;
 use crate::workspace::Engine;
-use crate::workspace::threads::Resolution;
+use crate::workspace::threads::FoundThread;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -72,14 +72,14 @@ fn answer(engine: &Engine, query: &[u8], limit: usize, format: Format) -> io::Re
     match format {
         Format::Json => output::print_json(&json!({
             "cards": found.into_iter().map(cards::summary).collect::<Value>(),
-            "threads": threads.iter().map(Resolution::to_json).collect::<Value>(),
+            "threads": threads.iter().map(FoundThread::to_json).collect::<Value>(),
         })),
         Format::Text => output::print(&describe(engine, &cards::table(&found), &threads)),
     }
 }
 
 /// Only the best thread shows its answer, so that the list stays on the screen.
-fn describe(engine: &Engine, card_table: &str, threads: &[Resolution]) -> String {
+fn describe(engine: &Engine, card_table: &str, threads: &[FoundThread]) -> String {
     let mut parts = Vec::new();
     if !card_table.is_empty() {
         parts.push(format!("{card_table}\n{DIM}`torchmedic explain ID` shows a card.{DIM:#}"));

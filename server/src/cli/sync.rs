@@ -12,7 +12,7 @@ use super::COULD_NOT_WORK;
 use super::output::{self, DIM, Format};
 use super::progress::Progress;
 use crate::render;
-use crate::workspace::threads::{self, ImportSource, Resolution, SyncEvent, SyncOptions, ThreadId};
+use crate::workspace::threads::{self, FoundThread, ImportSource, SyncEvent, SyncOptions, ThreadId};
 use crate::workspace::{self, Engine};
 
 /// Ctrl-C simply ends the process: every step is committed as it is taken.
@@ -77,7 +77,7 @@ fn sync_for(engine: &Engine, logs: &[PathBuf], options: &SyncOptions, format: Fo
     match format {
         Format::Json => {
             let mut object = serde_json::to_value(&report)?;
-            object["threads"] = best.iter().map(Resolution::to_json).collect::<Value>();
+            object["threads"] = best.iter().map(FoundThread::to_json).collect::<Value>();
             output::print_json(&object)?;
         }
         Format::Text if scan.diagnosis.diagnostics.is_empty() => output::print("No failure was found.")?,
@@ -100,7 +100,7 @@ fn sync_for(engine: &Engine, logs: &[PathBuf], options: &SyncOptions, format: Fo
 }
 
 /// The best stored thread of each failure that has one.
-fn best_threads(engine: &Engine, failures: &[Vec<ThreadId>]) -> Result<Vec<Resolution>> {
+fn best_threads(engine: &Engine, failures: &[Vec<ThreadId>]) -> Result<Vec<FoundThread>> {
     let mut best = Vec::new();
     for ids in failures {
         best.extend(engine.best_conversation(ids)?.map(|conversation| conversation.thread));

@@ -6,7 +6,7 @@ use super::{paragraphs, text_with_code};
 use crate::base::facts::{Facts, Origin};
 use crate::base::markdown;
 use crate::cards::{Card, OutsideThread, torch_in_use};
-use crate::threads::{self, Post, Resolution};
+use crate::threads::{self, FoundThread, Post};
 use crate::workspace::threads::{Offer, offers};
 
 const MAX_OUTSIDE_THREADS: usize = 2;
@@ -36,7 +36,7 @@ impl<'a> Threads<'a> {
     /// Where there is no thread or no card to offer, `message` becomes a search.
     pub(super) fn new(
         card: Option<&'a Card>,
-        stored: &'a [Resolution],
+        stored: &'a [FoundThread],
         message: &str,
         facts: &'a Facts,
     ) -> Self {
@@ -71,7 +71,7 @@ impl<'a> Threads<'a> {
         let room = room.saturating_sub(length(&heading));
         let read_more = self.read_more(room);
         let excerpt = match best {
-            Offer::Stored(Resolution { answer: Some(answer), .. }) => {
+            Offer::Stored(FoundThread { answer: Some(answer), .. }) => {
                 quoted_excerpt(answer, room.saturating_sub(length(&read_more)))
             }
             _ => String::new(),

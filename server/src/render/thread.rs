@@ -2,7 +2,7 @@
 
 use super::paragraphs;
 use crate::base::markdown;
-use crate::threads::{self, Conversation, Post, Resolution};
+use crate::threads::{self, Conversation, FoundThread, Post};
 
 const SEARCH_EXCERPT_CHARACTERS: usize = 900;
 
@@ -15,7 +15,7 @@ pub(crate) fn conversation(Conversation { thread, question, replies }: &Conversa
 }
 
 /// The thread's title and link, and the whole of its answer.
-pub(crate) fn answer(thread: &Resolution) -> String {
+pub(crate) fn answer(thread: &FoundThread) -> String {
     let answer = match &thread.answer {
         Some(post) if post.is_confirmed => {
             section("Answer", post)
@@ -35,7 +35,7 @@ pub(crate) fn answer(thread: &Resolution) -> String {
 }
 
 /// How a thread ended, in plain text for a list.
-pub(crate) fn outcome(thread: &Resolution) -> String {
+pub(crate) fn outcome(thread: &FoundThread) -> String {
     match &thread.answer {
         Some(answer) if answer.is_confirmed => {
             format!("answered{}, confirmed in words", plain_credit(answer))
@@ -47,7 +47,7 @@ pub(crate) fn outcome(thread: &Resolution) -> String {
 }
 
 /// As much of the answer as a list of search results has room for.
-pub(crate) fn answer_in_brief(thread: &Resolution) -> Option<String> {
+pub(crate) fn answer_in_brief(thread: &FoundThread) -> Option<String> {
     Some(threads::excerpt(&thread.answer.as_ref()?.markdown, SEARCH_EXCERPT_CHARACTERS))
 }
 

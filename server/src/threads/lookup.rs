@@ -8,9 +8,9 @@ use serde::Serialize;
 
 use super::index::{self, Hit, Index, Lock};
 use super::store::{self, Key, Store};
-use super::{Address, Conversation, Resolution, ThreadId};
+use super::{Address, Conversation, FoundThread, ThreadId};
 
-const RESOLUTIONS: usize = 3;
+const THREADS_FOUND: usize = 3;
 /// The longest that a lookup waits, for another process's commit or for the index to catch up.
 const PATIENCE: Duration = Duration::from_millis(300);
 /// How long a failed update of the index is not tried again.
@@ -54,15 +54,15 @@ impl Forum {
     }
 
     /// The best threads for a finding: of those its card cites, and of those that match its message well.
-    pub(crate) fn resolutions(&self, message: &str, cited: &[u64]) -> Vec<Resolution> {
-        self.try_resolutions(message, cited).unwrap_or_default()
+    pub(crate) fn threads_for(&self, message: &str, cited: &[u64]) -> Vec<FoundThread> {
+        self.try_threads_for(message, cited).unwrap_or_default()
     }
 
     /// The best threads for plain words or a pasted error.
-    pub(crate) fn search(&self, words: &str, limit: usize) -> Vec<Resolution> {
+    pub(crate) fn search(&self, words: &str, limit: usize) -> Vec<FoundThread> {
         let Ok(Some(store)) = Store::open(&self.folder, PATIENCE) else { return Vec::new() };
         let hits = self.hits(&store, |index| index.search(words, limit));
-        hits.iter().filter_map(|hit| resolution(&store, hit.key)).take(limit).collect()
+        hits.iter().filter_map(|hit| read_found(&store, hit.key)).take(limit).collect()
     }
 
     /// `None` unless the thread's posts are stored.
@@ -98,32 +98,32 @@ impl Forum {
         })
     }
 
-    fn try_resolutions(&self, message: &str, cited: &[u64]) -> anyhow::Result<Vec<Resolution>> {
+    fn try_threads_for(&self, message: &str, cited: &[u64]) -> anyhow::Result<Vec<FoundThread>> {
         let Some(store) = Store::open(&self.folder, PATIENCE)? else { return Ok(Vec::new()) };
         let hits = self.hits(&store, |index| index.threads_about(message));
-        let mut ranked: Vec<(f32, Resolution)> = Vec::new();
+        let mut ranked: Vec<(f32, FoundThread)> = Vec::new();
         let mut taken = Vec::new();
         for &number in cited {
             let Ok(stored_number) = u32::try_from(number) else { continue };
             let key = store.key(&Address::pytorch(), stored_number)?.filter(|key| !taken.contains(key));
-            let Some((key, thread)) = key.and_then(|key| Some((key, resolution(&store, key)?))) else {
+            let Some((key, thread)) = key.and_then(|key| Some((key, read_found(&store, key)?))) else {
                 continue;
             };
             // Among a card's threads, the one with this very wording comes first.
             let matched = hits.iter().find(|hit| hit.key == key).map_or(0.0, |hit| hit.score / 20.0);
             let solved = if thread.solved == Some(true) { index::SOLVED_BONUS as f32 } else { 0.0 };
-            ranked.push((CITED_SCORE + solved + matched, Resolution { is_cited: true, ..thread }));
+            ranked.push((CITED_SCORE + solved + matched, FoundThread { is_cited: true, ..thread }));
             taken.push(key);
         }
         let others = hits.iter().filter(|hit| !taken.contains(&hit.key));
         ranked.extend(
-            others.filter_map(|hit| Some((hit.score, resolution(&store, hit.key)?))).take(RESOLUTIONS),
+            others.filter_map(|hit| Some((hit.score, read_found(&store, hit.key)?))).take(THREADS_FOUND),
         );
         for (score, _) in ranked.iter_mut().filter(|(_, thread)| thread.answer.is_some()) {
             *score += ANSWER_BONUS;
         }
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-        Ok(ranked.into_iter().map(|(_, resolution)| resolution).take(RESOLUTIONS).collect())
+        Ok(ranked.into_iter().map(|(_, thread)| thread).take(THREADS_FOUND).collect())
     }
 
     fn try_summary(&self) -> anyhow::Result<Summary> {
@@ -214,9 +214,9 @@ impl Forum {
 }
 
 /// `None` for a thread that was removed after it was indexed.
-fn resolution(store: &Store, key: Key) -> Option<Resolution> {
+fn read_found(store: &Store, key: Key) -> Option<FoundThread> {
     let (forum, thread) = store.thread(key).ok()??;
-    Some(Resolution::new(&forum, &thread))
+    Some(FoundThread::new(&forum, &thread))
 }
 
 fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {

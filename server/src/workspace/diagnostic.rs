@@ -12,7 +12,7 @@ use crate::base::position::Span;
 use crate::base::text::{Text, TextRange};
 use crate::cards::{Card, Severity, Values};
 use crate::log::without_numbers;
-use crate::threads::Resolution;
+use crate::threads::FoundThread;
 use crate::triage::{Source, Stop};
 
 /// A failure in a log, or a pitfall in source.
@@ -43,7 +43,7 @@ pub(crate) struct Diagnostic {
     pub(crate) related: Vec<Related>,
     pub(crate) fixes: Vec<Fix>,
     /// The stored threads that fit, best first.
-    pub(crate) threads: Vec<Resolution>,
+    pub(crate) threads: Vec<FoundThread>,
 }
 
 /// A card, with the values that it took from the message.

@@ -19,7 +19,7 @@ use crate::host::files;
 use crate::host::settings::{self, LoadedSettings, Settings};
 use crate::host::watch::{Scope, Stamp};
 use crate::log::{Log, Reader};
-use crate::threads::{Forum, Resolution};
+use crate::threads::{Forum, FoundThread};
 use crate::triage::{self, Failure};
 
 /// For each log; the first and the last half of this number are kept.
@@ -36,7 +36,7 @@ pub(crate) struct Engine {
     /// Settings and cards that could not be used, one line each.
     pub(crate) problems: Vec<String>,
     /// By message and cited threads, since the server diagnoses again at each keystroke.
-    known_threads: DashMap<(String, Vec<u64>), Vec<Resolution>>,
+    known_threads: DashMap<(String, Vec<u64>), Vec<FoundThread>>,
 }
 
 pub(crate) struct NamedLog<'a> {
@@ -157,7 +157,7 @@ impl Engine {
         self.known_threads.clear();
     }
 
-    pub(super) fn threads(&self, message: &str, card: Option<&Card>) -> Vec<Resolution> {
+    pub(super) fn threads(&self, message: &str, card: Option<&Card>) -> Vec<FoundThread> {
         let cited: Vec<u64> = card.iter().flat_map(|card| card.threads()).collect();
         let key = (message.to_owned(), cited);
         if let Some(known) = self.known_threads.get(&key) {
@@ -166,7 +166,7 @@ impl Engine {
         if self.known_threads.len() >= MAX_REMEMBERED_LOOKUPS {
             self.forget_threads();
         }
-        let found = self.forum.resolutions(message, &key.1);
+        let found = self.forum.threads_for(message, &key.1);
         self.known_threads.insert(key, found.clone());
         found
     }

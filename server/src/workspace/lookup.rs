@@ -10,7 +10,7 @@ use super::sources::Sources;
 use crate::base::pattern::pattern;
 use crate::cards::{Card, Deck, Values};
 use crate::host::files;
-use crate::threads::Resolution;
+use crate::threads::FoundThread;
 use crate::triage;
 
 const MAX_QUOTATIONS: usize = 50;
@@ -21,7 +21,7 @@ pub(crate) struct Specimen {
     /// The example's message.
     pub(crate) example: Option<String>,
     pub(crate) values: Values,
-    pub(crate) threads: Vec<Resolution>,
+    pub(crate) threads: Vec<FoundThread>,
 }
 
 pub(crate) struct CheckedCards {
@@ -58,7 +58,7 @@ impl Engine {
     }
 
     /// The cards and threads for plain words, an error or a pasted log, best first.
-    pub(crate) fn search(&self, query: &str, limit: usize) -> (Vec<&Card>, Vec<Resolution>) {
+    pub(crate) fn search(&self, query: &str, limit: usize) -> (Vec<&Card>, Vec<FoundThread>) {
         let mut reader = self.reader();
         reader.feed(query.as_bytes());
         let failures = triage::failures(&[("", &reader.finish())], &self.deck);

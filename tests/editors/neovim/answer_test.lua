@@ -36,7 +36,8 @@ end
 
 local function answer_is_on_screen()
   t.shows(0, 'Accepted answer by helper in 2021')
-  assert(t.text_of(0):find('https://discuss.pytorch.org/t/', 1, true) and t.text_of(0):find('Why does it fail?'))
+  t.shows(0, 'https://discuss.pytorch.org/t/')
+  t.shows(0, 'Why does it fail?')
   assert(vim.fn.search('^if features') > 0 and vim.fn.line('w0') == 1)
   vim.cmd('silent normal! 2yy')
   t.equal(vim.fn.getreg('"'), code)

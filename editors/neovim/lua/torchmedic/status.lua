@@ -21,7 +21,7 @@ local function quickfix_item(failure)
   local item = place and { filename = vim.uri_to_fname(place.uri), lnum = place.range.start.line + 1 }
     or require('torchmedic.terminal').place_of(failure.stream, failure.message)
     or {}
-  item.text = failure.count > 1 and ('%s (%d times)'):format(failure.message, failure.count) or failure.message
+  item.text = failure.message .. (failure.count > 1 and (' (%d times)'):format(failure.count) or '')
   item.type = failure.severity == 'error' and 'E' or 'W'
   return item
 end

@@ -19,7 +19,8 @@ function M.show(markdown)
   local window = last_buffer and vim.fn.bufwinid(last_buffer) or -1
   local buffer = new_buffer(markdown)
   if window == -1 then
-    window = vim.api.nvim_open_win(buffer, true, { split = vim.o.columns >= 160 and 'right' or 'below', win = -1 })
+    local side = vim.o.columns >= 160 and 'right' or 'below'
+    window = vim.api.nvim_open_win(buffer, true, { split = side, win = -1 })
   else
     vim.api.nvim_win_set_buf(window, buffer)
     vim.api.nvim_set_current_win(window)

@@ -24,12 +24,17 @@ impl Record {
 
     pub(super) fn thread(&self, forum: &Address) -> anyhow::Result<Thread> {
         let number = integer(&self.thread_id).filter(|&number| number > 0).context("it has no thread_id")?;
-        let title = text(&self.title).context("it has no title")?;
         ensure!(self.posts().next().is_some(), "it has no posts");
         let status = self.resolution["status"].as_str().unwrap_or_default();
         let resolved_by = integer(&self.resolution["answer_post_number"]).filter(|_| status != "unresolved");
 
-        let mut thread = Thread { number, title: clean_title(&title), ..Thread::default() };
+        let title = text(&self.title);
+        let mut thread = Thread {
+            number,
+            title_is_guessed: title.is_none(),
+            title: clean_title(&title.unwrap_or_else(|| format!("Thread {number}"))),
+            ..Thread::default()
+        };
         let root = forum.root();
         let mut posts = Vec::new();
         for (position, post) in (1..).zip(self.posts()) {

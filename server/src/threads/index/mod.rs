@@ -21,7 +21,10 @@ use super::store::Version;
 use crate::base::terms;
 
 /// Raise this when the schema, the terms or the errors taken from a post change: indexes are then rebuilt.
-const LAYOUT: u32 = 3;
+const LAYOUT: u32 = 2;
+/// The columns' names on disk. Other names would have two releases rebuild each other's index.
+const RELEVANCE_COLUMN: &str = "bearing";
+const BONUS_COLUMN: &str = "standing";
 
 /// The index as it was when opened.
 pub(super) struct Index {
@@ -96,8 +99,8 @@ fn schema() -> (Schema, Fields) {
         headline: schema.add_text_field("headline", terms::field_options()),
         body: schema.add_text_field("body", terms::field_options()),
         text: schema.add_text_field("text", STORED),
-        relevance: schema.add_f64_field("relevance", FAST),
-        bonus: schema.add_f64_field("bonus", FAST),
+        relevance: schema.add_f64_field(RELEVANCE_COLUMN, FAST),
+        bonus: schema.add_f64_field(BONUS_COLUMN, FAST),
     };
     (schema.build(), fields)
 }

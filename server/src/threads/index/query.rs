@@ -9,7 +9,7 @@ use tantivy::query::Query;
 use tantivy::schema::{IndexRecordOption, Value};
 use tantivy::{DocAddress, DocSet, TantivyDocument, Term};
 
-use super::Index;
+use super::{BONUS_COLUMN, Index, RELEVANCE_COLUMN};
 use crate::base::terms::{self, Likeness, TermWeights, Wording};
 use crate::threads::store::Key;
 
@@ -20,6 +20,8 @@ const TERMS_IN_BODIES: usize = 4;
 const GOOD_MATCH: f32 = 0.63;
 /// Somebody who searches for an error will look at a somewhat weaker match.
 const FAIR_MATCH: f32 = 0.55;
+/// From this score even one of Python's stock errors, which has no subject, is found.
+const SAME_WORDS: f32 = 0.9;
 /// The share of a search's words, by weight, that a thread must have.
 const ENOUGH_WORDS: f32 = 0.6;
 
@@ -49,7 +51,9 @@ impl Index {
         if !terms::is_an_error(query) {
             return self.threads_with(&terms::without_chatter(query), limit);
         }
-        let is_fair = |likeness: Likeness| likeness.score() >= FAIR_MATCH && likeness.has_the_subject();
+        let is_fair = |likeness: Likeness| {
+            likeness.score() >= SAME_WORDS || (likeness.score() >= FAIR_MATCH && likeness.has_the_subject())
+        };
         self.by_headline(query, CANDIDATES.max(limit * 2), is_fair)
     }
 
@@ -106,8 +110,9 @@ impl Index {
         let mut candidates = Vec::new();
         for in_segment in addresses.chunk_by(|a, b| a.segment_ord == b.segment_ord) {
             let columns = self.searcher.segment_reader(in_segment[0].segment_ord).fast_fields();
-            let (keys, relevances, bonuses) =
-                (columns.i64("key")?, columns.f64("relevance")?, columns.f64("bonus")?);
+            let keys = columns.i64("key")?;
+            let relevances = columns.f64(RELEVANCE_COLUMN)?;
+            let bonuses = columns.f64(BONUS_COLUMN)?;
             for &address in in_segment {
                 let document: TantivyDocument = self.searcher.doc(address)?;
                 let headline = document.get_first(self.fields.text).and_then(|text| text.as_str());

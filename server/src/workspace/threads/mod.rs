@@ -16,7 +16,7 @@ use super::engine::Engine;
 use crate::host::settings;
 use crate::threads::{self, Forum};
 pub(crate) use crate::threads::{
-    Address, Conversation, ImportEvent, ImportReport, ImportSource, Resolution, Stage, SyncEvent,
+    Address, Conversation, FoundThread, ImportEvent, ImportReport, ImportSource, Stage, SyncEvent,
     SyncOptions, SyncReport, ThreadId,
 };
 

@@ -1,13 +1,13 @@
 //! Which forum threads a diagnostic offers. Its links lead to these, and these are fetched for it.
 
 use crate::cards::Card;
-use crate::threads::{Address, Resolution, ThreadId};
+use crate::threads::{Address, FoundThread, ThreadId};
 use crate::workspace::{Diagnosis, Diagnostic, Snapshot};
 
 const MAX_OFFERS: usize = 3;
 
 pub(crate) enum Offer<'a> {
-    Stored(&'a Resolution),
+    Stored(&'a FoundThread),
     /// Only the card knows of it.
     Cited {
         id: ThreadId,
@@ -16,8 +16,8 @@ pub(crate) enum Offer<'a> {
 }
 
 /// Best first: an answer at hand, then the card's choice, then a title that merely matches.
-pub(crate) fn offers<'a>(card: Option<&Card>, stored: &'a [Resolution]) -> Vec<Offer<'a>> {
-    let is_chosen = |thread: &&Resolution| thread.answer.is_some() || thread.is_cited;
+pub(crate) fn offers<'a>(card: Option<&Card>, stored: &'a [FoundThread]) -> Vec<Offer<'a>> {
+    let is_chosen = |thread: &&FoundThread| thread.answer.is_some() || thread.is_cited;
     let (chosen, matching): (Vec<_>, Vec<_>) = stored.iter().partition(is_chosen);
     let mut offers: Vec<Offer> = chosen.into_iter().map(Offer::Stored).collect();
     if let Some(card) = card {

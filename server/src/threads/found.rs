@@ -6,7 +6,7 @@ use super::thread::{Post, Thread};
 use super::{Address, ThreadId};
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Resolution {
+pub(crate) struct FoundThread {
     pub(crate) id: ThreadId,
     /// Leads to the answer when that is known.
     pub(crate) url: String,
@@ -22,13 +22,13 @@ pub(crate) struct Resolution {
 /// A thread to be read.
 #[derive(Debug)]
 pub(crate) struct Conversation {
-    pub(crate) thread: Resolution,
+    pub(crate) thread: FoundThread,
     pub(crate) question: Option<Post>,
     /// Apart from the answer.
     pub(crate) replies: Vec<Post>,
 }
 
-impl Resolution {
+impl FoundThread {
     /// A search result, as the command and the server both give it.
     pub(crate) fn to_json(&self) -> Value {
         let answer = self.answer.as_ref();
@@ -46,7 +46,7 @@ impl Resolution {
     pub(super) fn new(forum: &Address, thread: &Thread) -> Self {
         let answer = thread.answer().filter(|post| !post.markdown.is_empty());
         let post_number = answer.map(|post| post.number).or(thread.accepted);
-        Resolution {
+        FoundThread {
             id: ThreadId { forum: forum.clone(), number: thread.number },
             url: forum.thread_url(thread.number, post_number),
             title: thread.title.clone(),
@@ -62,7 +62,7 @@ impl Conversation {
         let answer = thread.answer();
         let is_reply = |post: &&Post| post.number > 1 && Some(*post) != answer && !post.markdown.is_empty();
         Conversation {
-            thread: Resolution::new(forum, thread),
+            thread: FoundThread::new(forum, thread),
             question: thread.question().cloned(),
             replies: thread.posts.iter().filter(is_reply).cloned().collect(),
         }
