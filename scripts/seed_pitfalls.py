@@ -263,6 +263,29 @@ def guard_collective(s: Script) -> Iterator[Edits]:
         yield [(node, f"if torch.distributed.get_rank() == 0: {s.code[node]}")]
 
 
+@seeds("clipping-before-backward")
+def clip_first(s: Script) -> Iterator[Edits]:
+    for node in s.find(ast.Expr, BACKWARD):
+        if len(s.find(ast.Expr, BACKWARD, s.scope(node))) == 1 and s.find(ast.Expr, STEP, s.scope(node)):
+            clips = [(it, "pass") for it in s.find(ast.Expr, r"\S*clip_grad.*", s.scope(node))]
+            yield [(node, f"torch.nn.utils.clip_grad_norm_(model.parameters(), 1)\n{s.code[node]}"), *clips]
+
+
+@seeds("layer-replaced-after-optimizer")
+def replace_head(s: Script) -> Iterator[Edits]:
+    for node in s.find(ast.Assign, r"\w+ = \S*optim\.\w+\(\w+\.parameters\(\).*"):
+        model = s.code[node].split("(")[1].removesuffix(".parameters")
+        yield [(node, f"{s.code[node]}\n{model}.head = torch.nn.Linear(2, 2)")]
+
+
+@seeds("state-dict-kept-without-copy")
+def keep_best(s: Script) -> Iterator[Edits]:
+    for loop in ast.walk(s.tree):
+        if isinstance(loop, ast.For) and ast.unparse(loop.target) == "epoch" and s.has(BACKWARD):
+            keeping = "\n    if improved: kept = model.state_dict()\nmodel.load_state_dict(kept)"
+            yield [(loop, ast.unparse(loop) + keeping)]
+
+
 def main() -> None:
     if len(sys.argv) < 3:
         sys.exit(__doc__)

@@ -87,7 +87,11 @@ impl<'a> Search<'_, 'a> {
         if module.text() == "self" {
             return self.of_class(module.class()?, part, nesting);
         }
-        let makers = self.program.makers(module).into_iter().map(|maker| self.program.call(maker));
+        let makers = self
+            .program
+            .origins_through(module, Call::same_kind)
+            .into_iter()
+            .map(|maker| self.program.call(maker));
         if self.in_any_model
             && let Some(ending) =
                 makers.clone().find_map(|maker| self.of_class(maker?.class()?, part, nesting))

@@ -63,6 +63,11 @@ impl<'a> Call<'a> {
             _ => self.moved(),
         }
     }
+
+    /// As `same_object`, or the module that this call copies.
+    pub(super) fn same_kind(&self) -> Option<Node<'a>> {
+        if self.path == "copy.deepcopy" { self.first_argument() } else { self.same_object() }
+    }
 }
 
 impl<'a> Program<'a> {
@@ -87,8 +92,11 @@ impl<'a> Program<'a> {
     }
 
     pub(super) fn may_be_same(&self, one: Node<'a>, other: Node<'a>) -> bool {
+        if one.text() == other.text() {
+            return true;
+        }
         let makers = self.makers(one);
-        one.text() == other.text() || self.makers(other).iter().any(|maker| makers.contains(maker))
+        self.makers(other).iter().any(|maker| makers.contains(maker))
     }
 
     /// Whether two modules were built apart, so that neither can be a part of the other.
@@ -173,6 +181,9 @@ impl<'a> Program<'a> {
         if !call.path.is_empty() {
             let is_loss = call.name.ends_with("_loss") || call.name.contains("cross_entropy");
             return (is_loss && call.is_from("torch.nn.functional")).then_some(call.name);
+        }
+        if call.definition.is_some() {
+            return None;
         }
         let makers = self.makers(call.callee);
         let name = self.call(*makers.first()?)?.name;

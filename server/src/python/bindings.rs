@@ -110,6 +110,9 @@ impl<'a> Bindings<'a> {
     /// Also says whether one of the bindings is sure to have run.
     fn reaching_in_scope(&self, reference: Node<'a>) -> (Vec<Binding<'a>>, bool) {
         let all = self.in_scope(reference.scope(), reference.text());
+        if all.is_empty() {
+            return (Vec::new(), false);
+        }
         let is_missed = |it: &Binding<'a>| it.from > reference.start() || it.target.excludes(reference);
         let earlier = &all[..all.partition_point(|binding| binding.target < reference)];
         let mut found = Vec::new();

@@ -4,7 +4,7 @@
 
 use std::cell::{OnceCell, RefCell};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bindings::{Binding, Bindings, Value};
 use super::call::Call;
@@ -17,6 +17,8 @@ use super::unfinished::Unfinished;
 const MAX_BASES: usize = 6;
 /// A function's callers are looked for in this many of the files that import it and name it.
 const MAX_CALLING_FILES: usize = 16;
+/// The same for all the functions that one file's questions lead to, since each such file has to be parsed.
+const MAX_CALLING_FILES_IN_ALL: usize = 32;
 /// Of the calls before or after a node, this many are looked at, so that a long script takes linear time.
 const MAX_NEARBY_CALLS: usize = 400;
 /// Of a name that occurs more often than this in its scope, not every use is known.
@@ -30,6 +32,8 @@ pub(crate) struct Program<'a> {
     modules: Vec<OnceCell<Box<Module<'a>>>>,
     /// For each function asked about, the calls of it in other files.
     distant_callers: RefCell<FxHashMap<Node<'a>, Vec<Node<'a>>>>,
+    /// The files in which they were looked for.
+    calling_files: RefCell<FxHashSet<FileId>>,
 }
 
 /// What a program's answers so far rest on.
@@ -63,12 +67,20 @@ struct Calls<'a> {
 impl<'a> Program<'a> {
     pub fn new(project: &'a Project, file: FileId) -> Self {
         let modules = std::iter::repeat_with(OnceCell::new).take(project.file_count()).collect();
-        Self { project, file, modules, distant_callers: RefCell::default() }
+        Self {
+            project,
+            file,
+            modules,
+            distant_callers: RefCell::default(),
+            calling_files: RefCell::default(),
+        }
     }
 
     /// Asks about another file, keeping what has been learnt of the project.
     pub fn turn_to(&mut self, file: FileId) {
         self.file = file;
+        self.distant_callers.take();
+        self.calling_files.take();
     }
 
     pub fn file(&self) -> FileId {
@@ -327,8 +339,14 @@ impl<'a> Program<'a> {
         let finder = memchr::memmem::Finder::new(&spelling);
         let importers = self.importers(function.file()).iter().copied();
         let files = importers.filter(|file| finder.find(self.project.source(*file).as_bytes()).is_some());
+        let mut calling_files = self.calling_files.borrow_mut();
+        let is_affordable = |file: &FileId| {
+            calling_files.contains(file)
+                || (calling_files.len() < MAX_CALLING_FILES_IN_ALL && calling_files.insert(*file))
+        };
         files
             .take(MAX_CALLING_FILES)
+            .filter(is_affordable)
             .flat_map(|file| self.callers_in(file, function))
             .map(|it| it.node)
             .collect()

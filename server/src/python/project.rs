@@ -16,8 +16,8 @@ pub(crate) struct Project {
     /// By `FileId`. A removed file keeps its place, empty.
     files: Vec<File>,
     by_path: FxHashMap<PathBuf, FileId>,
-    /// By the last word of a module's name: how many files are modules of that name.
-    module_counts: FxHashMap<String, usize>,
+    /// By the last word of a module's name: the files that are modules of that name.
+    namesakes: FxHashMap<String, Vec<FileId>>,
     /// By the last word of a module's name: the files that may import it.
     importers: FxHashMap<String, Vec<FileId>>,
 }
@@ -39,7 +39,7 @@ impl Project {
                 File { path: path.into(), source: "".into(), imports: Vec::new(), tree: OnceLock::new() };
             self.files.push(empty);
             self.by_path.insert(path.into(), file);
-            *self.module_counts.entry(module_name(path).into()).or_default() += 1;
+            self.namesakes.entry(module_name(path).into()).or_default().push(file);
             file
         });
         if self.source(file) != source {
@@ -51,7 +51,7 @@ impl Project {
     pub fn remove(&mut self, path: &Path) {
         if let Some(file) = self.by_path.remove(path) {
             self.replace(file, "");
-            self.module_counts.entry(module_name(path).into()).and_modify(|count| *count -= 1);
+            self.namesakes.entry(module_name(path).into()).or_default().retain(|other| *other != file);
         }
     }
 
@@ -104,8 +104,8 @@ impl Project {
     /// each one above `from` is tried, the nearest first.
     pub(super) fn locate(&self, from: FileId, module: &str) -> Option<FileId> {
         let name = module.trim_start_matches('.');
-        let is_known = self.module_counts.get(last_word(name)).is_some_and(|count| *count > 0);
-        if !is_known && !name.is_empty() {
+        let namesakes = self.namesakes.get(last_word(name)).map_or(&[][..], Vec::as_slice);
+        if namesakes.is_empty() && !name.is_empty() {
             return None;
         }
         let relative: PathBuf = name.split('.').collect();
@@ -125,7 +125,13 @@ impl Project {
             .into_iter()
             .chain(packages)
             .filter_map(|it| in_folder(it).or_else(|| in_folder(&it.join("src"))));
-        found.find(|file| *file != from)
+        found.find(|file| *file != from).or_else(|| match namesakes {
+            // A script that adds to the path may mean a module anywhere in the project.
+            [only] if *only != from && !name.contains('.') && self.source(from).contains("sys.path") => {
+                Some(*only)
+            }
+            _ => None,
+        })
     }
 
     fn replace(&mut self, file: FileId, source: &str) {

@@ -15,6 +15,14 @@ impl<'a> Node<'a> {
         self.parent().is_some_and(|parent| parent.is(Kind::ExpressionStatement))
     }
 
+    /// Whether `statement` does nothing but evaluate this expression, perhaps under a test.
+    pub fn is_all_of(self, statement: Self) -> bool {
+        let own = self.statement();
+        let is_only_child = |block: Self| block.children().eq([own]);
+        let is_under_test = statement.is(Kind::If) && statement.children().skip(1).all(is_only_child);
+        self.stands_alone() && (own == statement || is_under_test)
+    }
+
     /// The ancestors inside this node's own function, from the parent outwards.
     pub fn enclosing(self) -> impl Iterator<Item = Self> {
         let scope = self.scope();

@@ -50,6 +50,9 @@ fn a_project_knows_who_imports_whom_as_files_change() {
     project.put(Path::new("/p/other.py"), "import net\nprint('import models')\n");
     assert_eq!(project.importers_of(net), [package, main]);
     assert_eq!(project.imported_by(main), [net, package]);
+    let script = project.put(Path::new("/p/script.py"), "sys.path.append('models')\nimport net\n");
+    assert_eq!(project.imported_by(script), [net]);
+    project.remove(Path::new("/p/script.py"));
 
     project.put(Path::new("/p/main.py"), "import os\n");
     assert_eq!(project.importers_of(net), [package]);

@@ -30,6 +30,9 @@ fn inspect<'a>(program: &Program<'a>, loss: &Call<'a>) -> Option<Pitfall> {
     if let Some(name) = program.loss_name(loss) {
         return inspect_as(program, loss, name, input, Choice::OfModel);
     }
+    if !loss.path.is_empty() || loss.definition.is_some() {
+        return None;
+    }
     let makers = program.makers(loss.callee).into_iter().filter_map(|maker| program.call(maker));
     let mut names = makers.filter(|maker| maker.is_from("torch.nn")).map(|maker| maker.name);
     names.find_map(|name| inspect_as(program, loss, name, input, Choice::OfLoss))

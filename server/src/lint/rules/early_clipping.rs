@@ -4,7 +4,7 @@ use crate::lint::Pitfall;
 use crate::python::call::Call;
 use crate::python::edit::{self, Edit};
 use crate::python::program::Program;
-use crate::python::syntax::{Field, Kind, Node};
+use crate::python::syntax::Field;
 
 const CARD: &str = "clipping-before-backward";
 
@@ -50,11 +50,6 @@ fn fix<'a>(
 ) -> Option<Vec<Edit>> {
     let anchor = backward.node.statement();
     let statement = clip.node.child_of(anchor.parent()?)?;
-    let is_only_a_test = |it: Node<'a>| {
-        it.is(Kind::If) && program.calls_in(it).iter().all(|call| clip.node.contains(call.node))
-    };
-    let is_movable =
-        clip.node.stands_alone() && (statement == clip.node.statement() || is_only_a_test(statement));
     // Under a scaler the gradients have to be unscaled first, and under accumulation they are not complete.
     let are_ready = !step.has_arguments()
         && anchor.always_reaches(step.node)
@@ -62,7 +57,7 @@ fn fix<'a>(
             .calls_after(anchor)
             .take_while(|it| it.node != step.node)
             .all(Call::leaves_gradients_alone);
-    edit::move_after(statement, anchor).filter(|_| is_movable && are_ready)
+    edit::move_after(statement, anchor).filter(|_| clip.node.is_all_of(statement) && are_ready)
 }
 
 #[cfg(test)]

@@ -25,14 +25,6 @@ fn inspect<'a>(program: &Program<'a>, eval: &Call<'a>, site: Node<'a>) -> Option
         let body = repeat.field(Field::Body)?;
         Some((body, program.trace(body))).filter(|(_, trace)| trace.iter().any(|call| call.is_backward()))
     })?;
-    let (training, _) = trace.split_at(trace.iter().position(|call| call.node == eval.node)?);
-    let backward = training.iter().rposition(|call| call.is_backward())?;
-    let forward = training[..backward].iter().find(|call| is_model(call.callee))?;
-    let is_switch = |call: &Call<'a>, name| call.name == name && call.receiver().is_some_and(is_model);
-    let is_trained = training.iter().filter_map(|call| program.stepped(call)).any(|optimizer| {
-        let models = program.optimized_by(optimizer);
-        models.is_empty() || models.into_iter().any(is_model)
-    });
     let may_switch_back = |call: &&Call<'a>| match call.function() {
         Some(function) => program.is_unfinished(function.file(), function.start()),
         None if call.name == "train" => !call.receiver().is_some_and(|it| program.are_apart(it, model)),
@@ -43,17 +35,23 @@ fn inspect<'a>(program: &Program<'a>, eval: &Call<'a>, site: Node<'a>) -> Option
                     || call.callee.text().starts_with("self."))
         }
     };
+    if trace.iter().any(may_switch_back) {
+        return None;
+    }
+    let (training, _) = trace.split_at(trace.iter().position(|call| call.node == eval.node)?);
+    let backward = training.iter().rposition(|call| call.is_backward())?;
+    let forward = training[..backward].iter().find(|call| is_model(call.callee))?;
+    let is_switch = |call: &Call<'a>, name| call.name == name && call.receiver().is_some_and(is_model);
+    let is_trained = training.iter().filter_map(|call| program.stepped(call)).any(|optimizer| {
+        let models = program.optimized_by(optimizer);
+        models.is_empty() || models.into_iter().any(is_model)
+    });
     // A model that is in eval mode from the start is meant to be.
     let before_loop = program.calls_before(body).filter(|call| call.node.dominates(body));
     let starts_in_eval =
         before_loop.chain(training[..backward].iter().copied()).any(|it| is_switch(it, "eval"));
     let is_last_round = !site.can_reach(body.parent()?, |statement| body.precedes(statement));
-    if !is_trained
-        || trace.iter().any(may_switch_back)
-        || starts_in_eval
-        || is_last_round
-        || program.is_made_in(model, body)
-    {
+    if !is_trained || starts_in_eval || is_last_round || program.is_made_in(model, body) {
         return None;
     }
     // The top of the epoch, or else of the loop in the function that trains.

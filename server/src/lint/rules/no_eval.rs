@@ -42,6 +42,8 @@ fn means_validation(name: &str) -> bool {
 
 fn inspect<'a>(program: &Program<'a>, forward: &Call<'a>, region: Node<'a>) -> Option<Pitfall> {
     let model = forward.callee;
+    let makers = program.origins_through(model, Call::same_kind);
+    let layer = makers.into_iter().find_map(|maker| mode_dependent_layer(program, program.call(maker)?))?;
     let calls = calls_around(program, forward);
     let is_model = |node: Node<'a>| node.is_reference() && program.may_be_same(node, model);
     let may_switch = |call: &&Call<'a>| match call.function() {
@@ -50,18 +52,23 @@ fn inspect<'a>(program: &Program<'a>, forward: &Call<'a>, region: Node<'a>) -> O
         None if call.name == "eval" => call.receiver().is_some_and(|it| !program.are_apart(it, model)),
         None => (call.name.contains("eval") || call.name.contains("mode")) && call.arguments().any(is_model),
     };
-    let learns = |call: &&Call<'a>| call.is_backward() || is_among(call.name, "step train grad");
+    let learns = |call: &&Call<'a>| call.is_backward() || is_among(call.name, "step grad");
     let function = region.scope();
     let is_unit_test = function.name().starts_with("test_") && program.callers(function).is_empty();
     let stage = if means_validation(function.name()) { function.field(Field::Body)? } else { region };
+    let stage = program.trace(stage);
+    let is_on_purpose =
+        stage.iter().take_while(|call| call.node != forward.node).any(|call| call.name == "train");
     // A model with random weights is only being tried out.
     let has_weights = calls.iter().any(|call| call.is_backward() || call.name == "load_state_dict");
-    if calls.iter().any(may_switch) || program.trace(stage).iter().any(learns) || is_unit_test || !has_weights
+    if calls.iter().any(may_switch)
+        || stage.iter().any(learns)
+        || is_on_purpose
+        || is_unit_test
+        || !has_weights
     {
         return None;
     }
-    let mut makers = program.makers(model).into_iter().filter_map(|maker| program.call(maker));
-    let layer = makers.find_map(|maker| mode_dependent_layer(program, maker))?;
 
     let code = format!("{}.eval()", model.text());
     let is_bound = program.reaching(model).iter().all(|binding| !region.contains(binding.target));
@@ -75,6 +82,12 @@ fn inspect<'a>(program: &Program<'a>, forward: &Call<'a>, region: Node<'a>) -> O
         calls.iter().any(switches_back) && is_only_between_epochs(program, forward),
         assumption,
     );
+    let is_about_mode =
+        |it: Node<'a>| it.fills(Field::Condition) && it.words().any(|word| word == "training");
+    let mut classes = program.makers(model).into_iter().filter_map(|maker| program.call(maker)?.class());
+    let has_two_outputs = classes.any(|class| class.subtree().any(is_about_mode));
+    let safety =
+        safety.and(Safety::known(!has_two_outputs, "the model returns the same things in eval mode"));
     let message =
         format!("Nothing calls `{code}` before this, so `{}` behaves as in training", layer.callee.text());
     let pitfall =
@@ -152,6 +165,16 @@ mod tests {
           +         model.eval()
                     for x in val_loader:
          !              model(x)
+
+            cnn = nn.Sequential(nn.BatchNorm1d(2))
+            def test():
+          +     cnn.eval()
+                for x in loader:
+         !          cnn(x)
+                cnn.train()
+            for epoch in range(9):
+                cnn(x).backward()
+                test()
 
             from torchvision import models
             def evaluate(net, loader):

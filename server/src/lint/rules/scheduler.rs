@@ -41,7 +41,7 @@ fn inspect<'a>(program: &Program<'a>, call: &Call<'a>) -> Option<Pitfall> {
     }
     let skips = !statement.always_reaches(anchor) || anchor.may_jump_out();
     let edits = edit::move_after(statement, anchor);
-    let edits = edits.filter(|_| call.node.stands_alone() && !skips);
+    let edits = edits.filter(|_| call.node.is_all_of(statement) && !skips);
     let message = format!(
         "`{}` runs before `{}`, so the schedule's first rate is skipped",
         call.callee.text(),
@@ -69,6 +69,14 @@ mod tests {
                     model(x).backward()
                     optimizer.step()
           +     decay.step()
+
+            for epoch in range(9):
+                if scheduler:
+         !          scheduler.step()
+                    rate = scheduler.get_last_lr()
+                print(rate)
+                model(x).backward()
+                optimizer.step()
 
             def train():
                 model(x).backward()

@@ -39,7 +39,11 @@ fn inspect<'a>(program: &Program<'a>, difference: Node<'a>) -> Option<Pitfall> {
         _ => program.call(*node).is_some_and(|call| is_queued(program, call)),
     };
     let between = || start.until(end).filter(|it| it.scope() == end.scope());
-    let work = between().rfind(is_work)?;
+    // Most clocks in a training script stop after something that is known to wait for the GPU.
+    let waits = |node: &Node<'a>| {
+        program.call(*node).is_some_and(|it| is_among(it.name, "item synchronize tolist numpy"))
+    };
+    let work = between().rfind(|node| waits(node) || is_work(node)).filter(|node| !waits(node))?;
     // Anything else that runs with or after the last piece of work may wait for it.
     let last_stretch = work.loops().take_while(|it| !it.contains(start)).last().unwrap_or(work.statement());
     let only_queues = |call: &Call<'a>| {
