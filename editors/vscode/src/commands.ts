@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
 import type { Location } from "vscode-languageclient/node";
 import type { CardPanel } from "./card-panel";
+import { examineEnvironment } from "./doctor";
 import { explainSelection, explainTerminal, selectedText } from "./explain";
 import * as protocol from "./protocol";
 import type { Server } from "./server";
@@ -16,6 +17,7 @@ export function registerCommands(server: Server, cards: CardPanel): vscode.Dispo
     vscode.commands.registerCommand("torchmedic.explain", () => explainSelection(server, cards)),
     vscode.commands.registerCommand("torchmedic.explainTerminal", () => explainTerminal(server, cards)),
     vscode.commands.registerCommand("torchmedic.search", () => search(server, cards)),
+    vscode.commands.registerCommand("torchmedic.doctor", () => examineEnvironment(server, cards)),
     vscode.commands.registerCommand("torchmedic.restart", () => server.restart()),
   );
 }
@@ -43,6 +45,7 @@ async function showFailures(server: Server, cards: CardPanel): Promise<void> {
     ...(failures.length > 0 ? [command("Show the Forum's Answer", "torchmedic.showAnswer")] : []),
     command("Explain Selection or Clipboard", "torchmedic.explain"),
     command("Search Cards and Forum Threads", "torchmedic.search"),
+    command("Examine the Environment (Doctor)", "torchmedic.doctor"),
     server.status?.syncing
       ? command("Stop Syncing", "torchmedic.cancelSync")
       : command("Sync Forum Threads", "torchmedic.sync"),

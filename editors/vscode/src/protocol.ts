@@ -66,4 +66,7 @@ export const explain = new RequestType<
   { markdown: string | null; explained?: string; findings: Finding[] },
   void
 >("torchmedic/explain");
+export const doctor = new RequestType<{ environment?: string; project?: string }, { markdown: string }, void>(
+  "torchmedic/doctor",
+);
 export const search = new RequestType<{ query: string }, SearchResults, void>("torchmedic/search");

@@ -163,6 +163,8 @@ fn batch_size_in(text: &str) -> Option<u64> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
     use serde_json::json;
     use tempfile::TempDir;
 
@@ -223,5 +225,22 @@ mod tests {
         assert_eq!(batch_size_in("--per_device_train_batch_size=2 --per_device_eval_batch_size 8"), Some(2));
         assert_eq!(batch_size_in("train:\n  batch_size: 4\nval:\n  batch_size: 8\n"), None);
         assert_eq!(batch_size_in("batch_size: ${data.size}"), None);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 32, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn a_damaged_file_costs_only_its_own_facts(
+            damage in "(torch==|nvidia-cuda-runtime==|batch_size: |[0-9]{1,24}|[-+.=: \n]|é){0,30}",
+        ) {
+            let folder = folder_of(&[
+                ("RUN/files/wandb-metadata.json", r#"{"gpu": "Tesla T4"}"#),
+                ("RUN/files/requirements.txt", &damage),
+                ("RUN/files/config.yaml", &damage),
+            ]);
+            let facts = beside(&folder.path().join(RUN).join("files/output.log"));
+            prop_assert_eq!(facts.get(ORIGIN, "gpu"), Some(&json!("Tesla T4")));
+        }
     }
 }

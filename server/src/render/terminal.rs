@@ -77,7 +77,13 @@ impl Terminal {
     pub(crate) fn describe_examination(&self, examination: &Examination) -> String {
         let diagnostics = &examination.diagnosis.diagnostics;
         let mut parts = vec![format!("{}\n", summary(&examination.facts))];
-        parts.extend(diagnostics.iter().map(|diagnostic| self.describe(diagnostic)));
+        for diagnostic in diagnostics {
+            parts.push(format!(
+                "{}\n{}\n",
+                labelled_card(diagnostic),
+                self.page(&advice(diagnostic).markdown)
+            ));
+        }
         parts.push(match diagnostics[..] {
             [] => "Nothing found.".to_owned(),
             _ => format!("{}.", tally(diagnostics.iter())),
@@ -189,11 +195,16 @@ fn tally<'a>(diagnostics: impl Iterator<Item = &'a Diagnostic> + Clone) -> Strin
 }
 
 fn headline(diagnostic: &Diagnostic) -> String {
+    let message = clipped(&printable(&diagnostic.message), MAX_HEADLINE_CHARACTERS);
+    let first_line = format!("{}{BOLD}: {message}{BOLD:#}", labelled_card(diagnostic));
+    first_line + &pointer(&place(diagnostic))
+}
+
+/// `error[cuda-out-of-memory]`
+fn labelled_card(diagnostic: &Diagnostic) -> String {
     let style = style(diagnostic.severity);
     let card = diagnostic.card().map(|card| format!("[{}]", card.id)).unwrap_or_default();
-    let message = clipped(&printable(&diagnostic.message), MAX_HEADLINE_CHARACTERS);
-    let first_line = format!("{style}{}{card}{style:#}{BOLD}: {message}{BOLD:#}", label(diagnostic));
-    first_line + &pointer(&place(diagnostic))
+    format!("{style}{}{card}{style:#}", label(diagnostic))
 }
 
 fn place(Diagnostic { place, .. }: &Diagnostic) -> String {

@@ -156,9 +156,7 @@ fn environment_in_traceback(failure: &Failure) -> Option<Layout> {
     if !still_reads_as_logged(innermost) {
         return None;
     }
-    // Any Python may import from `pip install --user`'s folder, so another folder says more.
-    let telling =
-        installed.iter().rfind(|frame| !pattern!(r"\.local/lib/|Roaming\\Python").is_match(&frame.path));
+    let telling = installed.iter().rfind(|frame| !locate::is_the_users(Path::new(&frame.path)));
     locate::holding(Path::new(&telling.unwrap_or(innermost).path))
 }
 

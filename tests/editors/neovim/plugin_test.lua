@@ -247,6 +247,15 @@ t.scenario('lines, a register and a search each lead to a card', function()
   t.float_says('batch size')
 end)
 
+t.scenario('doctor examines an environment', function()
+  local site = 'old-environment/lib/python3.11/site-packages/'
+  t.write('old-environment/pyvenv.cfg', 'version = 3.11.7\n')
+  t.write(site .. 'torch/version.py', "__version__ = '2.2.2+cpu'\n")
+  t.write(site .. 'numpy-2.1.3.dist-info/METADATA', '')
+  vim.cmd('Torchmedic doctor old-environment')
+  t.float_says('go back to NumPy 1')
+end)
+
 t.scenario('sync is offered once, and goes to the forum that is set', function()
   local offers = vim.tbl_filter(function(text)
     return text:find(':Torchmedic sync') ~= nil

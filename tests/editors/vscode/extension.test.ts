@@ -330,6 +330,15 @@ scenario("after a restart the clipboard is explained, with its markup as text", 
   assert.equal(await editor.card.locator("img").count(), 0);
 });
 
+scenario("doctor examines the project's environment", async () => {
+  const site = ".conda/lib/python3.11/site-packages";
+  write(".conda/conda-meta/history", "");
+  write(`${site}/torch/version.py`, "__version__ = '2.2.2+cpu'\n");
+  write(`${site}/numpy-2.1.3.dist-info/METADATA`, "");
+  await editor.command("torchmedic: Examine the Environment (Doctor)");
+  await editor.card.getByText("go back to NumPy 1").waitFor();
+});
+
 scenario("a search leads to a card", async () => {
   await editor.command("torchmedic: Search Cards and Forum Threads");
   await editor.page.locator(".quick-input-message", { hasText: "Search cards" }).waitFor();

@@ -72,6 +72,14 @@ function subcommands.answer(words)
   execute('showAnswer', words ~= '' and { { words } } or nil)
 end
 
+function subcommands.doctor(folder)
+  -- The environment may have been activated since the server started.
+  local environment = folder ~= '' and vim.fs.abspath(folder) or vim.env.VIRTUAL_ENV
+  request('torchmedic/doctor', { environment = environment, project = vim.fn.getcwd() }, function(result)
+    card.float(result.markdown)
+  end)
+end
+
 function subcommands.sync()
   execute('sync')
 end

@@ -95,21 +95,41 @@ fn install_torch(state: &State, options: Kwargs) -> Result<Value, Error> {
     let copies_to_remove = copies.unwrap_or(0).min(MAX_LIST_ITEMS);
     options.assert_all_used()?;
 
+    let companions = companions(state, &also);
+    let is_a_companion = |name: &str| companions.iter().any(|companion| companion.name == name);
+    also.retain(|name| !is_a_companion(name));
+    let may_have_torchaudio = !is_a_companion("torchaudio") && !knows_every_package(state);
+    let installer = Installer::read(state);
+    let recipe = Recipe { setup, wish, installer, companions, may_have_torchaudio, also, copies_to_remove };
+    Ok(Value::from_object(Verbatim(recipe.markdown())))
+}
+
+/// Those that are installed, asked for or likely.
+fn companions(state: &State, also: &[String]) -> Vec<Companion> {
     let mut companions = Vec::new();
     for name in COMPANIONS.into_iter().chain(["torchcodec"]) {
-        let installed =
-            setup::installed_version(state, name).and_then(|version| version.parse::<Version>().ok());
-        // Most people have torchvision, so only a full list of packages shows that they do not.
-        let is_presumed = name == "torchvision" && !knows_every_package(state);
-        if installed.is_some() || is_presumed || also.iter().any(|other| other == name) {
-            also.retain(|other| other != name);
-            companions
-                .push(Companion { name: name.to_owned(), installed: installed.map(Version::without_local) });
+        let installed: Option<Version> =
+            setup::installed_version(state, name).and_then(|text| text.parse().ok());
+        // Most people have torchvision, and applications such as ComfyUI need torchaudio too.
+        let is_likely =
+            name == "torchvision" || (name == "torchaudio" && setup::fact(state, "application").is_some());
+        if installed.is_some()
+            || (is_likely && !knows_every_package(state))
+            || also.iter().any(|other| other == name)
+        {
+            let fits = installed.is_some() && is_known_to_fit(state, name);
+            let installed = installed.map(Version::without_local);
+            companions.push(Companion { name: name.to_owned(), installed, fits });
         }
     }
-    let recipe =
-        Recipe { setup, wish, installer: Installer::read(state), companions, also, copies_to_remove };
-    Ok(Value::from_object(Verbatim(recipe.markdown())))
+    companions
+}
+
+fn is_known_to_fit(state: &State, companion: &str) -> bool {
+    let Some(mismatches) = setup::fact(state, "mismatched_companions") else { return false };
+    let mut packages =
+        mismatches.try_iter().into_iter().flatten().filter_map(|one| setup::field(&one, "package"));
+    packages.all(|package| package.as_str() != Some(companion))
 }
 
 fn knows_every_package(state: &State) -> bool {

@@ -17,6 +17,8 @@ pub(super) struct Recipe {
     pub(super) installer: Installer,
     /// Of torchvision, torchaudio and torchcodec, those to install with torch.
     pub(super) companions: Vec<Companion>,
+    /// It is not among the companions, and no list of packages rules it out.
+    pub(super) may_have_torchaudio: bool,
     /// Further requirements.
     pub(super) also: Vec<String>,
     /// How many copies of torch to uninstall first.
@@ -26,6 +28,8 @@ pub(super) struct Recipe {
 pub(super) struct Companion {
     pub(super) name: String,
     pub(super) installed: Option<Version>,
+    /// It is installed, and known to suit the installed torch.
+    pub(super) fits: bool,
 }
 
 impl Recipe {
@@ -47,9 +51,7 @@ impl Recipe {
 
     fn commands(&self, choice: &Choice) -> Vec<String> {
         let mut commands = Vec::new();
-        let stays_with_conda = self.installer.has_torch_from_conda_forge()
-            && self.copies_to_remove == 0
-            && ["cpu", "cuda"].contains(&choice.build.family());
+        let stays_with_conda = self.stays_with_conda(choice);
         let mut to_remove: Vec<&str> = Vec::new();
         if !choice.build.is_cpu() {
             to_remove.extend(CONDA_CPU_LOCKS);
@@ -77,15 +79,24 @@ impl Recipe {
         commands
     }
 
-    /// conda-forge has builds of its own, and its solver knows the driver but not the GPU.
+    fn stays_with_conda(&self, choice: &Choice) -> bool {
+        self.installer.has_torch_from_conda_forge()
+            && self.copies_to_remove == 0
+            && ["cpu", "cuda"].contains(&choice.build.family())
+    }
+
+    /// conda-forge has releases and builds of its own, so its solver chooses. It does not know the GPU.
     fn conda_specs(&self, choice: &Choice) -> Vec<String> {
         let build = format!("{}*", choice.build.family());
-        let mut specs = vec![format!("pytorch={}={build}", choice.versions.torch)];
+        let has_bounds = self.wish.at_least.is_some() || self.wish.below.is_some();
+        let is_free = self.wish.keep && !has_bounds;
+        let release = if is_free { "*".to_owned() } else { choice.versions.torch.to_string() };
+        let mut specs = vec![format!("pytorch={release}={build}")];
         for companion in &self.companions {
             specs.push(format!("{}=*={build}", companion.name));
         }
-        if let Some(major) = choice.build.cuda_major().filter(|_| !self.setup.gpus.is_empty()) {
-            specs.push(format!("cuda-version={major}"));
+        if let (Some(cuda), Some(major)) = (choice.build.cuda(), choice.build.cuda_major()) {
+            specs.push(format!("cuda-version>={cuda},<{}", major + 1));
         }
         specs.extend(self.also.iter().map(|requirement| conda_spec(requirement)));
         specs
@@ -99,7 +110,8 @@ impl Recipe {
         let mut replaces_a_build =
             self.setup.torch.as_ref() == Some(&choice.versions.torch) && !choice.is_installed(&self.setup);
         let mut others = Vec::new();
-        for companion in &self.companions {
+        let torch_stays = choice.is_installed(&self.setup) && self.copies_to_remove == 0;
+        for companion in self.companions.iter().filter(|companion| !(companion.fits && torch_stays)) {
             if let Some(version) = releases().paired(&companion.name, choice.versions, &choice.build) {
                 replaces_a_build |= companion.installed.as_ref() == Some(version);
                 pins.push((&companion.name, version));
@@ -167,6 +179,7 @@ impl Recipe {
         let mut cautions = Vec::new();
         let torch = &choice.versions.torch;
         match &self.setup.torch {
+            _ if self.stays_with_conda(choice) => {}
             Some(installed) if installed != torch => cautions.push(format!(
                 "That takes PyTorch from {installed} to {torch}, so compiled extensions need reinstalling."
             )),
@@ -177,6 +190,9 @@ impl Recipe {
         }
         if choice.is_a_gamble(&self.setup) && !choice.is_installed(&self.setup) {
             cautions.extend(self.unknown_hardware(choice));
+        }
+        if self.may_have_torchaudio && !choice.is_installed(&self.setup) {
+            cautions.push("If you use torchaudio, reinstall it in the same way.".to_owned());
         }
         if self.installer.may_be_conda() {
             cautions.push("If conda installed PyTorch, first run `conda remove pytorch`.".to_owned());

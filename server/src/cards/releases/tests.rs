@@ -135,6 +135,13 @@ fn where_nothing_fits_it_names_the_obstacle() {
 
 #[test]
 fn companions_follow_torch() {
+    let packages = json!({"torch": "2.16.0+cu132", "torchvision": "0.17.2", "torchaudio": "2.11.1+cu132"});
+    let one_is_wrong = json!({"packages": packages, "mismatched_companions": [{"package": "torchvision"}]});
+    let facts = with(linux("", 86, "580.65"), one_is_wrong);
+    check(facts, "install_torch(keep=true)", &["install torch==2.16.0 torchvision==0.29.2\n"]);
+    let in_comfyui =
+        json!({"application": "ComfyUI", "packages": {"torch": "2.5.1+cu124"}, "capability": 120});
+    assert!(render(Origin::Log, in_comfyui, "install_torch(keep=true)").contains("torchaudio==2.7.1+cu128"));
     let packages = json!({"torch": "2.8.0+cu128", "torchaudio": "2.11.0", "torchcodec": "1.0.0"});
     let facts = with(linux("", 86, "580.65"), json!({"packages": packages}));
     check(
@@ -160,7 +167,7 @@ fn conda_keeps_or_hands_over_what_it_installed() {
     check(conda.clone(), "install('numpy', upgrade=true)", &["mamba update numpy"]);
     check(conda.clone(), "install('peft')", &["python -m pip install peft"]);
     let forge = with(conda, json!({"conda_channel": "conda-forge"}));
-    check(forge, replace, &["mamba install -c conda-forge \"pytorch=2.5.1=cuda*\" cuda-version=12"]);
+    check(forge, replace, &["mamba install -c conda-forge \"pytorch=*=cuda*\" \"cuda-version>=12.4,<13\""]);
 }
 
 #[test]

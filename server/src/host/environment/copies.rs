@@ -1,11 +1,12 @@
 //! Installations of torch that hide or overwrite each other.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Serialize;
 
 use super::Environment;
 use super::layout::Kind;
+use super::locate::is_the_users;
 use super::torch::Torch;
 
 /// A torch that is installed, but is not the one that Python imports.
@@ -40,12 +41,7 @@ fn hidden(environment: &Environment, torch: &Torch) -> Option<OtherTorch> {
     }
     let mut own_sites = layout.sites.iter().filter(|site| site.starts_with(&layout.root));
     let own = own_sites.find_map(|site| Torch::in_folder(site.join("torch")))?;
-    let is_the_users = |folder: &Path| folder.ends_with(".local/lib") || folder.ends_with("Roaming/Python");
-    let fate = if torch.folder.ancestors().any(is_the_users) {
-        Fate::HiddenByUserSite
-    } else {
-        Fate::HiddenByPythonpath
-    };
+    let fate = if is_the_users(&torch.folder) { Fate::HiddenByUserSite } else { Fate::HiddenByPythonpath };
     Some(OtherTorch { version: own.version.to_string(), path: own.folder, fate })
 }
 

@@ -39,6 +39,11 @@ pub(crate) fn holding(file: &Path) -> Option<Layout> {
     let site = file
         .ancestors()
         .find(|folder| folder.ends_with("site-packages") || folder.ends_with("dist-packages"))?;
+    // Any Python may import from the folder of `pip install --user`, so the shell's is the best guess.
+    if is_the_users(site) {
+        let site = real_path(site)?;
+        return of_shell().filter(|layout| layout.sites.contains(&site));
+    }
     let above = site.parent()?;
     let name = above.file_name()?.to_string_lossy();
     let python = python_in_name(&name);
@@ -58,6 +63,11 @@ pub(crate) fn of_program(program: &OsStr) -> Option<Layout> {
         let interpreter = first_line.split_whitespace().find(|word| !word.ends_with("/env"))?;
         of_interpreter(&tool::find(interpreter.as_ref())?)
     })
+}
+
+/// Whether the path is among the packages of `pip install --user`.
+pub(crate) fn is_the_users(path: &Path) -> bool {
+    path.ancestors().any(|folder| folder.ends_with(".local/lib") || folder.ends_with("Roaming/Python"))
 }
 
 fn at(root: &Path) -> Option<Layout> {
