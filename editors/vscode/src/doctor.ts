@@ -20,7 +20,8 @@ export async function examineEnvironment(server: Server, cards: CardPanel): Prom
 
 function selectedInterpreter(folder: vscode.Uri | undefined): string | undefined {
   const python = vscode.extensions.getExtension<PythonExtension | undefined>("ms-python.python");
-  const selected = python?.isActive ? python.exports?.environments?.getActiveEnvironmentPath(folder) : undefined;
+  if (!python?.isActive) return undefined;
+  const selected = python.exports?.environments?.getActiveEnvironmentPath(folder);
   // With nothing selected, it answers the bare word.
   return selected?.path === "python" ? undefined : selected?.path;
 }
