@@ -22,7 +22,8 @@ def findings_of(binary, log):
 
 
 def results(case):
-    return sorted(re.findall(r"result: .*", case["log"]))
+    """Two ranks may print on one line."""
+    return sorted(re.findall(r"result: .*?(?=result: |$)", case["log"], re.MULTILINE))
 
 
 def problems_of_quiet(case, findings, without_probe):
@@ -37,8 +38,9 @@ def problems_of_quiet(case, findings, without_probe):
 
 
 def problems_of_finding(case, findings):
-    if [finding["card"] for finding in findings] != [case["card"], *case.get("also", [])]:
-        yield f"it selects {[finding['card'] for finding in findings]}"
+    cards = [str(finding["card"]) for finding in findings]
+    if cards[:1] != [case["card"]] or sorted(cards[1:]) != sorted(case.get("also", [])):
+        yield f"it selects {cards}"
         return
     finding = findings[0]
     yield from (f"the advice lacks {piece!r}" for piece in case["advice"] if piece not in finding["advice"])

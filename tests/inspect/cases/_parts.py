@@ -49,7 +49,7 @@ def train(model, optimizer=None, batches=None):
         loss.backward()
         optimizer.step()
         print(f"result: loss {loss.item()}", flush=True)
-    print("result:", torch.rand(1).item(), flush=True)
+    print(f"result: {torch.rand(1).item()}", flush=True)
 
 
 def batches_with_nan():

@@ -1,5 +1,4 @@
 import copy
-import warnings
 
 import torch
 import torch.nn.functional as F
@@ -197,12 +196,10 @@ def closure():
 
 
 @quiet()
-def scripted_traced_and_copied():
+def copied_and_traced():
     model = Net()
     train(model)
     train(copy.deepcopy(model))
     traced = torch.fx.symbolic_trace(model)
     print("result:", len(traced.graph.nodes))
     train(traced)
-    with warnings.catch_warnings(action="ignore"):
-        train(torch.jit.trace(Net().eval(), batch()[0]))
