@@ -18,6 +18,8 @@ pub(super) struct Assembler<'a> {
     /// The first line of the latest message, while further lines may continue it.
     open_message: Option<PrefixedLine<'a>>,
     traceback: Option<Traceback>,
+    /// The first line of `traceback`, if that has Python's header.
+    header: Option<PrefixedLine<'a>>,
     /// How the next exception will relate to `current`.
     next_chaining: Option<Chaining>,
     /// The last line that was part of nothing, which may say that the next traceback was caught.
@@ -70,7 +72,16 @@ impl<'a> Assembler<'a> {
     pub(super) fn finish(mut self) -> Vec<Event> {
         self.adopt_frames();
         self.finish_event();
+        self.finish_cut_off_traceback();
         self.finished
+    }
+
+    fn finish_cut_off_traceback(&mut self) {
+        let (Some(header), Some(traceback)) = (self.header, self.traceback.take()) else { return };
+        if traceback.start == header.span().start && !caught::is_pythons_own_remark(self.remark) {
+            let message = Message { frames: traceback.frames, ..header.message(Kind::CutOffTraceback, 0) };
+            self.finished.push(Event::new(message, traceback.start));
+        }
     }
 
     fn finish_event(&mut self) {
@@ -136,6 +147,7 @@ impl<'a> Assembler<'a> {
             self.remark = before;
         }
         self.traceback = Some(Traceback::new(printed.span().start, Style::Plain));
+        self.header = Some(printed);
         self.open_message = None;
         self.takes_frames = false;
     }

@@ -96,6 +96,8 @@ pub(crate) enum Kind {
     Crash,
     /// Any other line that the vocabulary knows.
     BareLine,
+    /// The header of a traceback whose exception was never written.
+    CutOffTraceback,
 }
 
 /// How a message relates to the one before it in a chain.

@@ -76,7 +76,10 @@ pub(crate) fn error_messages(text: &str) -> Vec<String> {
         Entry::Event(event) => event.chain.as_slice(),
         Entry::RunStart(_) => &[],
     });
-    messages.map(|message| message.one_line(0)).collect()
+    messages
+        .filter(|message| message.kind != Kind::CutOffTraceback)
+        .map(|message| message.one_line(0))
+        .collect()
 }
 
 impl Vocabulary for Phrases {

@@ -11,8 +11,10 @@ const SUSTAINED_STEPS: usize = 20;
 
 /// Where each stretch of sustained progress starts, once a script's traceback has been printed.
 pub(super) fn starts(lines: &[Line], events: &[Event]) -> Vec<Position> {
-    let mut troubles: Vec<&Event> =
-        events.iter().filter(|event| event.chain[0].kind != Kind::Warning).collect();
+    let mut troubles: Vec<&Event> = events
+        .iter()
+        .filter(|event| !matches!(event.chain[0].kind, Kind::Warning | Kind::CutOffTraceback))
+        .collect();
     troubles.sort_by_key(|event| event.extent.end);
     let Some(first_crash) = troubles.iter().position(|event| ends_a_script(event)) else { return Vec::new() };
     let mut starts = Vec::new();

@@ -6,10 +6,12 @@ use super::incident::{Case, INCIDENT_GAP};
 use super::suspect::Suspect;
 use super::{Certainty, Failure, MAX_RELATED, Related, Source, evidence, frames, stack};
 use crate::cards::{Deck, Role, Severity};
-use crate::log::{self, Entry, Frame, Kind, Level, Log, Span, Surroundings};
+use crate::log::{self, Entry, Frame, Kind, Level, Log, OUTPUT_BUFFER_BYTES, Span, Surroundings};
 
 /// How many lines a dying program may still print.
 const LAST_WORDS: u64 = 20;
+/// How many lines a scheduler may add to the log of a job that has ended.
+const LONGEST_FOOTER: u64 = 40;
 /// A line that is printed this often, far and wide, comes from a handler inside a loop.
 const ROUTINE_REPEATS: usize = 100;
 
@@ -50,12 +52,20 @@ pub(super) fn failure(case: &Case, log: &Log, index: usize, deck: &Deck) -> Fail
     }
 }
 
-/// An ending such as `Killed`, whose card needs a sign of PyTorch that the log does not give.
-pub(super) fn unattributed_ending(log: &Log, index: usize, deck: &Deck) -> Option<Failure> {
+/// For a log without an error: what its last lines still show of a death.
+pub(super) fn obscure_ending(log: &Log, index: usize, deck: &Deck) -> Option<Failure> {
     let Some(Entry::Event(event)) = log.entries.last() else { return None };
-    if log.last_line.0 > event.end().line.0 + LAST_WORDS || Suspect::new(event, deck).is_some() {
+    let message = &event.chain[0];
+    if message.kind == Kind::CutOffTraceback {
+        let is_at_the_end = log.length.0 <= event.end().offset.0 + OUTPUT_BUFFER_BYTES * 2;
+        let mut failure = failure(&Case::new(Suspect::new(event, deck)?), log, index, deck);
+        failure.is_reported = true;
+        return is_at_the_end.then_some(failure);
+    }
+    if log.last_line.0 > event.end().line.0 + LONGEST_FOOTER || Suspect::new(event, deck).is_some() {
         return None;
     }
+    // An ending such as `Killed`, whose card needs a sign of PyTorch that the log does not give.
     let case = Case::new(Suspect::in_surroundings(event, Surroundings::PyTorch, deck)?);
     let mut failure = failure(&case, log, index, deck);
     failure.shows_pytorch = false;

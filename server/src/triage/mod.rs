@@ -155,7 +155,7 @@ fn failures_of_one_log(log: &Log, index: usize, deck: &Deck) -> Vec<Failure> {
     }
     failures.sort_by_key(|failure| failure.span.start);
     if !failures.iter().any(|failure| failure.is_reported && failure.severity == Severity::Error) {
-        failures.extend(describe::unattributed_ending(log, index, deck));
+        failures.extend(describe::obscure_ending(log, index, deck));
     }
     loss::add_bad_losses(&mut failures, log, index, deck);
     evidence::add_log_facts(&mut failures, log);

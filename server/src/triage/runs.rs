@@ -68,6 +68,8 @@ pub(super) fn split<'a>(log: &'a Log, deck: &Deck) -> Vec<Run<'a>> {
     let mut stretches: Vec<(Option<&RunSign>, Vec<Suspect>)> = vec![(None, Vec::new())];
     for entry in &log.entries {
         match (entry, stretches.last_mut()) {
+            // Ranks that die together leave many of these, so one counts only if it is all there is.
+            (Entry::Event(event), _) if event.chain[0].kind == Kind::CutOffTraceback => {}
             (Entry::Event(event), Some((_, suspects))) => suspects.extend(Suspect::new(event, deck)),
             (Entry::RunStart(sign), _) => stretches.push((Some(sign), Vec::new())),
             (_, None) => {}

@@ -80,6 +80,7 @@ impl<'a> Suspect<'a> {
             _ if self.was_handled() => Severity::Hint,
             Kind::Exception if self.is_outlived => Severity::Warning,
             Kind::BareLine => by_card,
+            Kind::CutOffTraceback => Severity::Hint,
             Kind::Exception if by_card == Severity::Hint => by_card,
             // PyTorch logs at this level the tracebacks that it recovers from.
             Kind::Exception if pattern!(r"(?:^|[\s:])W\d{4} \d\d:").is_match(&self.message.lead) => {

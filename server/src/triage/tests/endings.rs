@@ -136,3 +136,11 @@ fn a_kill_is_a_hint_until_the_program_is_known_to_use_pytorch() {
 fn an_exception_whose_message_is_a_number_is_no_metric() {
     check(&raised_at("raise Exception(mean)", "Exception: 5.25"), &["4 hint Exception: 5.25 main.py:61"]);
 }
+
+#[test]
+fn a_log_that_ends_inside_a_traceback_says_so() {
+    let cut_off = SHAPE_ERROR.rsplit_once("RuntimeError").unwrap().0;
+    check(cut_off, &["1 hint traceback-cut-off head.py:12"]);
+    let beside_an_error = prefixed("[rank0]: ", SHAPE_ERROR) + &prefixed("[rank1]: ", cut_off);
+    check(&beside_an_error, &["9 error matmul-shape-mismatch head.py:12 {0}"]);
+}
