@@ -77,6 +77,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(TORCHMEDIC_HOME=home, OMP_NUM_THREADS="1")
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         compare(arguments.binary, arguments.python, STARTS, ["Python without torch"], arguments.rounds)
         names = ["ResNet-18, first five steps", "ResNet-18, each later step", "A step of 69 empty modules"]
         compare(arguments.binary, arguments.python, STEPS + HOOKS, names, arguments.rounds)
