@@ -43,8 +43,20 @@ fn main() -> Result<(), Box<dyn Error>> {
             }
         }
     }
-    let target = PathBuf::from(env::var("OUT_DIR")?).join("cards.json");
-    Ok(fs::write(target, serde_json::to_vec(&deck.values().collect::<Vec<_>>())?)?)
+    let packed: Vec<String> = deck.values().map(packed_card).collect::<Result<_, _>>()?;
+    let target = PathBuf::from(env::var("OUT_DIR")?).join("cards.rs");
+    Ok(fs::write(target, format!("[{}]", packed.join(",\n")))?)
+}
+
+/// The Rust expression of a `PackedCard`, which `cards/built_in.rs` defines.
+fn packed_card(card: &cards::card::Card) -> serde_json::Result<String> {
+    let mut anchors = Vec::new();
+    for (index, signature) in card.signatures.iter().enumerate() {
+        anchors.extend(signature.anchors.iter().map(|anchor| (anchor, index)));
+    }
+    let (id, refines) = (&card.id, &card.refines);
+    let json = serde_json::to_string(card)?;
+    Ok(format!("PackedCard {{ id: {id:?}, refines: &{refines:?}, anchors: &{anchors:?}, json: {json:?} }}"))
 }
 
 fn has_reproduction(id: &str) -> bool {

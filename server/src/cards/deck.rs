@@ -1,10 +1,10 @@
 //! All the cards in force, and the index that finds their signatures in a message.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
-
+use super::anchors::{Anchor, Anchors, Owner};
+use super::built_in::{BuiltInCard, PACKED_CARDS};
 use super::card::Card;
 use super::ecosystem::ecosystem;
 use super::reading::Reading;
@@ -14,11 +14,12 @@ use super::similar::SimilarityIndex;
 use crate::log::{Phrases, Signs, Vocabulary};
 
 pub(crate) struct Deck {
-    /// A team's own cards come first.
-    cards: Vec<Arc<Card>>,
-    own_cards: usize,
+    own: Vec<Arc<Card>>,
+    /// Those that no card of the team replaces.
+    built_in: Vec<BuiltInCard>,
+    all: OnceLock<Vec<Arc<Card>>>,
     phrases: Phrases,
-    anchors: OnceLock<Anchors>,
+    anchors: Anchors,
     pub(super) similarity: OnceLock<SimilarityIndex>,
     pub(super) words: OnceLock<WordIndex>,
 }
@@ -56,74 +57,76 @@ impl Match {
     }
 }
 
-struct Anchors {
-    searcher: AhoCorasick,
-    /// The card and signature of each of the searcher's patterns.
-    owners: Vec<(usize, usize)>,
-}
-
 impl Deck {
     pub(crate) fn new(own: Vec<Card>) -> Self {
-        let built_in: Vec<Card> = serde_json::from_str(include_str!(concat!(env!("OUT_DIR"), "/cards.json")))
-            .expect("the build script wrote these cards");
-        let own_cards = own.len();
-        let own_ids: BTreeSet<String> = own.iter().map(|card| card.id.clone()).collect();
-        let kept = built_in.into_iter().filter(|card| !own_ids.contains(&card.id));
-        let cards: Vec<Arc<Card>> = own.into_iter().chain(kept).map(Arc::new).collect();
-        let anchors = all_anchors(&cards).map(|(anchor, _)| anchor);
-        let phrases = Phrases::new(anchors.chain(ecosystem().signs.run_start_phrases()));
+        let own: Vec<Arc<Card>> = own.into_iter().map(Arc::new).collect();
+        let kept = PACKED_CARDS.iter().filter(|packed| own.iter().all(|card| card.id != packed.id));
+        let built_in: Vec<BuiltInCard> = kept.map(BuiltInCard::new).collect();
+        let anchors = Anchors::new(all_anchors(&own, &built_in));
+        let phrases = Phrases::new(anchors.texts().chain(ecosystem().signs.run_start_phrases()));
         Self {
-            cards,
-            own_cards,
+            own,
+            built_in,
+            all: OnceLock::new(),
             phrases,
-            anchors: OnceLock::new(),
+            anchors,
             similarity: OnceLock::new(),
             words: OnceLock::new(),
         }
     }
 
+    /// A team's own cards come first. This decodes every card, which takes some milliseconds.
     pub(crate) fn cards(&self) -> &[Arc<Card>] {
-        &self.cards
+        self.all.get_or_init(|| (0..self.size()).map(|index| self.card_at(index).clone()).collect())
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        self.own.len() + self.built_in.len()
     }
 
     pub(crate) fn get(&self, id: &str) -> Option<&Arc<Card>> {
-        self.cards.iter().find(|card| card.id == id)
+        let built_in = || self.built_in.iter().find(|card| card.packed.id == id).map(BuiltInCard::card);
+        self.own.iter().find(|card| card.id == id).or_else(built_in)
+    }
+
+    /// The cards that can replace the advice of the one with this id.
+    pub(crate) fn refinements_of(&self, id: &str) -> Vec<&Arc<Card>> {
+        let own = self.own.iter().filter(|card| card.refines.iter().any(|refined| refined == id));
+        let built_in = self.built_in.iter().filter(|card| card.packed.refines.contains(&id));
+        own.chain(built_in.map(BuiltInCard::card)).collect()
+    }
+
+    /// The cards that have a signature whose fixed text is in `text`.
+    pub(crate) fn cards_anchored_in(&self, text: &str) -> Vec<&Arc<Card>> {
+        self.anchors.owners_in(text).into_iter().map(|owner| self.card_at(owner.card)).collect()
     }
 
     /// Every card's best thread, then every card's second, and so on.
     pub(crate) fn cited_threads(&self) -> Vec<u64> {
         let mut cited: Vec<(usize, u64)> =
-            self.cards.iter().flat_map(|card| card.threads().enumerate()).collect();
+            self.cards().iter().flat_map(|card| card.threads().enumerate()).collect();
         cited.sort_unstable();
         cited.into_iter().map(|(_, thread)| thread).collect()
     }
 
     /// Whether the card is a team's own.
     pub(super) fn is_own(&self, card: &Card) -> bool {
-        self.cards[..self.own_cards].iter().any(|own| std::ptr::eq(&**own, card))
+        self.own.iter().any(|own| std::ptr::eq(&**own, card))
     }
 
     /// The signatures whose fixed text is in the reading, each with its card.
     pub(super) fn candidates(&self, reading: &Reading) -> impl Iterator<Item = (&Arc<Card>, &Signature)> {
-        let anchors = self.anchors.get_or_init(|| {
-            // An automaton over the anchors' first bytes is built in a fifth of the time.
-            let starts =
-                all_anchors(&self.cards).map(|(anchor, _)| &anchor.as_bytes()[..anchor.len().min(6)]);
-            let owners = all_anchors(&self.cards).map(|(_, owner)| owner).collect();
-            let searcher = AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(starts);
-            Anchors { searcher: searcher.expect("the anchors fit an automaton"), owners }
-        });
-        let found = anchors.searcher.find_overlapping_iter(&reading.text);
-        let whole = found.filter_map(|found| {
-            let (card, signature) = anchors.owners[found.pattern().as_usize()];
-            let is_here =
-                |anchor: &String| reading.text.as_bytes()[found.start()..].starts_with(anchor.as_bytes());
-            self.cards[card].signatures[signature].anchors.iter().any(is_here).then_some((card, signature))
-        });
-        let owners: BTreeSet<_> = whole.collect();
-        owners
-            .into_iter()
-            .map(|(card, signature)| (&self.cards[card], &self.cards[card].signatures[signature]))
+        self.anchors.owners_in(&reading.text).into_iter().map(|owner| {
+            let card = self.card_at(owner.card);
+            (card, &card.signatures[owner.signature])
+        })
+    }
+
+    fn card_at(&self, index: usize) -> &Arc<Card> {
+        match self.own.get(index) {
+            Some(own) => own,
+            None => self.built_in[index - self.own.len()].card(),
+        }
     }
 }
 
@@ -146,10 +149,18 @@ impl Vocabulary for Deck {
     }
 }
 
-fn all_anchors(cards: &[Arc<Card>]) -> impl Iterator<Item = (&str, (usize, usize))> {
-    cards.iter().enumerate().flat_map(|(card_index, card)| {
-        card.signatures.iter().enumerate().flat_map(move |(index, signature)| {
-            signature.anchors.iter().map(move |anchor| (anchor.as_str(), (card_index, index)))
-        })
-    })
+fn all_anchors(own: &[Arc<Card>], built_in: &[BuiltInCard]) -> Vec<Anchor> {
+    let mut anchors = Vec::new();
+    for (card, own) in own.iter().enumerate() {
+        for (signature, written) in own.signatures.iter().enumerate() {
+            let owner = Owner { card, signature };
+            anchors.extend(written.anchors.iter().map(|text| Anchor { text: text.clone().into(), owner }));
+        }
+    }
+    for (card, built_in) in (own.len()..).zip(built_in) {
+        for &(text, signature) in built_in.packed.anchors {
+            anchors.push(Anchor { text: text.into(), owner: Owner { card, signature } });
+        }
+    }
+    anchors
 }

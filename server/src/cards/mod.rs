@@ -2,6 +2,8 @@
 //!
 //! The build script also compiles [`card`], [`format`] and [`signature`], so they use nothing else.
 
+mod anchors;
+mod built_in;
 mod card;
 mod changes;
 mod condition;

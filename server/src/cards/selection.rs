@@ -49,7 +49,7 @@ impl Deck {
     pub(crate) fn refine(&self, mut matched: Match, message: &Message, facts: &Facts) -> Match {
         let Some(general) = self.get(&matched.card.id) else { return matched };
         let mut best: Option<(&Arc<Card>, Values)> = None;
-        for card in self.cards().iter().filter(|card| card.refines.contains(&general.id)) {
+        for card in self.refinements_of(&general.id) {
             let standing = |card: &Card| (self.is_own(card), card.priority);
             let overrules_the_team = self.is_own(general) && !self.is_own(card);
             if overrules_the_team || best.as_ref().is_some_and(|(best, _)| standing(best) >= standing(card)) {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::pattern;
 
-const SHORTEST_ANCHOR: usize = 3;
+pub(super) const SHORTEST_ANCHOR: usize = 3;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Signature {

@@ -16,7 +16,7 @@ pub(super) fn run(format: Format) -> Result<ExitCode> {
     let store = serde_json::to_value(engine.forum.summary())?;
     let status = [
         ("version", json!(env!("CARGO_PKG_VERSION"))),
-        ("cards", json!(engine.deck.cards().len())),
+        ("cards", json!(engine.deck.size())),
         ("threads", store["threads"].clone()),
         ("corpus", store),
         ("data_folder", json!(workspace::data_folder().display().to_string())),

@@ -14,6 +14,10 @@ use crate::base::pattern::pattern;
 use crate::cards::{self, Card};
 use crate::log::Reader;
 
+/// Small enough to stay in the cache of the processor, and to be reused by the allocator.
+const BUFFER_BYTES: usize = 64 << 10;
+/// A shorter log is not worth a second thread.
+const LONG_LOG_BYTES: usize = 4 << 20;
 /// Large enough that handing it to another thread costs little.
 const CHUNK_BYTES: usize = 512 << 10;
 const CHUNKS_AHEAD: usize = 4;
@@ -24,13 +28,25 @@ const PROGRAM_MAGICS: [&[u8]; 3] = [b"\x7fELF", b"\xcf\xfa\xed\xfe", b"PK\x03\x0
 /// Feeds all of `input` to the reader, unpacking it if it is gzip. On an error, what came before is kept.
 pub(crate) fn feed(reader: &mut Reader, input: impl Read + Send) -> io::Result<()> {
     let mut input = unpacked(input)?;
-    // Most logs end within one chunk, and are not worth a thread.
-    while read_chunk(&mut input, |bytes| reader.feed(&bytes))? {
-        if let Some(result) = feed_reading_ahead(reader, &mut input) {
-            return result;
+    let mut buffer = vec![0; BUFFER_BYTES];
+    let mut bytes_read = 0;
+    loop {
+        let length = match input.read(&mut buffer) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+            length => length?,
+        };
+        if length == 0 {
+            return Ok(());
+        }
+        reader.feed(&buffer[..length]);
+        bytes_read += length;
+        if bytes_read >= LONG_LOG_BYTES {
+            match feed_reading_ahead(reader, &mut input) {
+                Some(outcome) => return outcome,
+                None => bytes_read = 0,
+            }
         }
     }
-    Ok(())
 }
 
 /// `None`, with nothing read, if the system allows no further thread.

@@ -17,7 +17,8 @@ const SETTING_WORDS: [&str; 20] = [
     "best", "lowest", "min", "max", "clip", "std", "time", "tokens", "dev",
 ];
 /// Words that may stand between a name and its number.
-const FILLER_WORDS: [&str; 8] = ["is", "to", "of", "value", "tensor", "np.float32", "np.float64", "train"];
+const FILLER_WORDS: [&str; 9] =
+    ["-", "is", "to", "of", "value", "tensor", "np.float32", "np.float64", "train"];
 
 #[derive(Debug, PartialEq)]
 pub(super) struct Loss {
@@ -73,7 +74,7 @@ impl LossLine {
 
 /// A notice that a step was skipped or the run stopped, the Trainer's closing average, or the progress bar of Keras.
 fn is_about_something_else(line: &str) -> bool {
-    ["skipping", "skip ", "stopping training", "train_runtime", "s/step - ", "] - eta"]
+    ["skipping", "skip th", "skip batch", "stopping training", "train_runtime", "s/step - ", "] - eta"]
         .iter()
         .any(|sign| line.contains(sign))
 }
@@ -118,7 +119,8 @@ fn named_losses(tokens: &[Token]) -> Vec<Field> {
     for (index, token) in tokens.iter().enumerate() {
         if EVALUATION_WORDS.contains(&token.text) {
             is_evaluating = true;
-        } else if ["train", "training"].contains(&token.text) {
+        } else if ["train", "training", "info"].contains(&token.text) {
+            // Before a logger's level stands only its name, which may be "test".
             is_evaluating = false;
         }
         if !words(token.text).any(is_the_word_loss) {
@@ -164,7 +166,7 @@ fn is_whole(name: &str) -> bool {
 
 /// As in `loss`, `loss2` and `celoss`.
 fn is_the_word_loss(word: &str) -> bool {
-    word.trim_end_matches(|letter: char| letter.is_ascii_digit()).ends_with("loss")
+    word == "losses" || word.trim_end_matches(|letter: char| letter.is_ascii_digit()).ends_with("loss")
 }
 
 fn words(name: &str) -> impl Iterator<Item = &str> {
@@ -184,7 +186,7 @@ fn value_of(mut after: &[Token]) -> Option<f64> {
         after = &after[colon..];
     }
     let index = after.iter().position(|token| !FILLER_WORDS.contains(&token.text))?;
-    let is_joined = |token: &Token| token.gap.chars().all(|mark| " \t:=>'\"\\()[".contains(mark));
+    let is_joined = |token: &Token| token.gap.chars().all(|mark| " \t:：=>'\"\\()[".contains(mark));
     // A traceback quotes source such as `loss = 0.5 * error`.
     let is_source = after.get(index + 1).is_some_and(|next| next.gap.contains('*'));
     if is_source || !after[..=index].iter().all(is_joined) {
@@ -228,6 +230,8 @@ mod tests {
             "Epoch: [2][30/5005] Time 0.3 (0.4) Loss X (0.7)",
             "Loss at step 5: X",
             "The loss is X.",
+            "09:10:11 - test - INFO - epoch 3 - loss - X",
+            "第3轮 losses：X",
             "val loss 0.4, train loss X",
             "val_acc=0.2 loss=X aux_loss=0.1",
             "Epoch 3:  12%|█▏ | 12/100 [00:01<00:08,  9.9it/s, loss=X, acc=0.1]",
@@ -257,6 +261,7 @@ mod tests {
             "{'eval_loss': nan, 'epoch': 1.0}",
             "Validation Loss: nan",
             "Test set: Average loss: nan, Accuracy: 980/10000",
+            "INFO - Validation - loss - nan",
             "best loss: inf",
             "best_loss=inf, max_loss: inf, loss_weight: nan",
             "loss inference took 3 s",

@@ -1,5 +1,6 @@
 //! One excerpt to its entries: hands each line to the assembler of the process that wrote it, and finds bare messages.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -28,8 +29,9 @@ pub(super) fn entries(
     let prefixes = prefix::find_all(&lines);
     let printed: Vec<PrefixedLine> =
         lines.iter().zip(&prefixes).map(|(line, prefix)| PrefixedLine { line, prefix }).collect();
-    let first_lines = clean(first_bytes);
-    let opening = Opening::new(&first_lines);
+    // Most excerpts turn out to hold no trouble, and need neither.
+    let first_lines = LazyCell::new(|| clean(first_bytes));
+    let opening = LazyCell::new(|| Opening::new(&first_lines));
 
     let mut assemblers: HashMap<WriterId, Assembler> = HashMap::new();
     let mut events = Vec::new();
@@ -61,7 +63,7 @@ pub(super) fn entries(
     let resumed = resumption::starts(&lines, &events).into_iter();
     entries.extend(resumed.map(|start| (start, Entry::RunStart(RunSign::Progress))));
     if !events.is_empty() {
-        let context: Vec<&Line> = lines.iter().chain(&first_lines).collect();
+        let context: Vec<&Line> = lines.iter().chain(first_lines.iter()).collect();
         set_surroundings(&mut events, &context, vocabulary.signs());
     }
     entries.extend(events.into_iter().map(|event| (event.extent.start, Entry::Event(Arc::new(event)))));

@@ -8,43 +8,38 @@ const WORD: usize = 8;
 const WINDOW: usize = 2 * WORD - 1;
 const FILTER_BITS: u32 = 21;
 const BUCKET_BITS: u32 = 15;
+/// A window holds a word at each of its first bytes.
+const WORDS_IN_WINDOW: usize = WINDOW - WORD + 1;
+const NO_WORD: u32 = u32::MAX;
 
 pub(crate) struct Phrases {
     /// One bit for the hash of each word of each window.
     filter: Box<[u32; 1 << (FILTER_BITS - 5)]>,
-    /// For each shorter hash, the last word that has it.
-    buckets: Vec<Option<u32>>,
-    words: Vec<Word>,
-}
-
-struct Word {
-    window: [u8; WINDOW],
-    offset_in_window: u8,
-    previous_in_bucket: Option<u32>,
+    windows: Vec<[u8; WINDOW]>,
+    /// For each shorter hash, the last word that has it. Words are numbered through all the windows.
+    buckets: Vec<u32>,
+    previous_in_bucket: Vec<u32>,
 }
 
 impl Phrases {
     /// Phrases shorter than 15 bytes are left out.
     pub(crate) fn new<'a>(phrases: impl IntoIterator<Item = &'a str>) -> Self {
         let all = phrases.into_iter().chain(super::keywords::LONG_KEYWORDS).map(str::as_bytes);
-        let mut windows: Vec<[u8; WINDOW]> = all
+        let windows: Vec<[u8; WINDOW]> = all
             .flat_map(|text| [text.first_chunk(), text.get(WINDOW..).and_then(<[u8]>::last_chunk)])
             .flatten()
             .copied()
             .collect();
-        windows.sort_unstable();
-        windows.dedup();
         let mut filter = Box::new([0; _]);
-        let (mut buckets, mut words) = (vec![None; 1 << BUCKET_BITS], Vec::new());
-        for window in windows {
-            for (offset_in_window, word) in (0..).zip(window.array_windows()) {
-                let bit = hash(word, FILTER_BITS);
-                filter[bit / 32] |= 1 << (bit % 32);
-                let previous_in_bucket = buckets[hash(word, BUCKET_BITS)].replace(words.len() as u32);
-                words.push(Word { window, offset_in_window, previous_in_bucket });
-            }
+        let mut buckets = vec![NO_WORD; 1 << BUCKET_BITS];
+        let mut previous_in_bucket = Vec::with_capacity(windows.len() * WORDS_IN_WINDOW);
+        for word in windows.iter().flat_map(|window| window.array_windows()) {
+            let bit = hash(word, FILTER_BITS);
+            filter[bit / 32] |= 1 << (bit % 32);
+            let number = previous_in_bucket.len() as u32;
+            previous_in_bucket.push(std::mem::replace(&mut buckets[hash(word, BUCKET_BITS)], number));
         }
-        Self { filter, buckets, words }
+        Self { filter, windows, buckets, previous_in_bucket }
     }
 
     /// An offset inside the first stretch of `text` that begins or ends a phrase.
@@ -66,12 +61,16 @@ impl Phrases {
     }
 
     fn has_window_at(&self, text: &[u8], at: usize, word: &[u8; WORD]) -> bool {
-        let word_at = |index: Option<u32>| self.words.get(index? as usize);
-        let last = word_at(self.buckets[hash(word, BUCKET_BITS)]);
-        std::iter::successors(last, |word| word_at(word.previous_in_bucket)).any(|word| {
-            let start = at.checked_sub(word.offset_in_window.into());
-            start.is_some_and(|start| text[start..].first_chunk() == Some(&word.window))
-        })
+        let mut number = self.buckets[hash(word, BUCKET_BITS)];
+        while number != NO_WORD {
+            let window = &self.windows[number as usize / WORDS_IN_WINDOW];
+            let start = at.checked_sub(number as usize % WORDS_IN_WINDOW);
+            if start.is_some_and(|start| text[start..].first_chunk() == Some(window)) {
+                return true;
+            }
+            number = self.previous_in_bucket[number as usize];
+        }
+        false
     }
 }
 

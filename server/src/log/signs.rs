@@ -46,9 +46,9 @@ impl Signs {
 
     pub(super) fn run_start(&self, line: &str) -> Option<RunSign> {
         let names_a_command = line.contains("python") || self.launchers.are_in(line.as_bytes());
-        let unlabelled = &line[label::length(line)..];
+        let unlabelled = || &line[label::length(line)..];
         if names_a_command
-            && let Some(found) = self.prompt().captures(unlabelled).or_else(|| self.prompt().captures(line))
+            && let Some(found) = self.prompt().captures(unlabelled()).or_else(|| self.prompt().captures(line))
         {
             let command = &found["command"];
             let command = command[..command.floor_char_boundary(MAX_COMMAND_BYTES)].to_owned();

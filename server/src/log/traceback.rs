@@ -185,15 +185,17 @@ pub(super) fn pytest_frame(text: &str) -> Option<Frame> {
 }
 
 fn ipython_frame(text: &str) -> Option<Frame> {
-    let forms = [
-        pattern!(r"^File ([^\x22].*?):(\d+)(?:,? in ([^\s(]+).*)?$"),
-        pattern!(r"^(?:Cell|Input) (In ?\[\d+\])(?:, line (\d+))?(?:, in ([^\s(]+))?"),
+    let form = if text.starts_with("File ") {
+        pattern!(r"^File ([^\x22].*?):(\d+)(?:,? in ([^\s(]+).*)?$")
+    } else if text.starts_with("Cell ") || text.starts_with("Input ") {
+        pattern!(r"^(?:Cell|Input) (In ?\[\d+\])(?:, line (\d+))?(?:, in ([^\s(]+))?")
+    } else if text.contains(" in ") && (text.contains(".py") || text.contains('>')) {
         // Colab turns the path into a Markdown link when it is copied.
-        pattern!(r"^\[?((?:[/~<.]|[A-Z]:\\).*?(?:\.py|>))(?:\]\(\S+\))?() in ([^\s(]+)"),
-    ];
-    let starts_like_one =
-        text.starts_with(['F', 'C', 'I', '[', '/', '~', '<', '.']) || text.get(1..3) == Some(":\\");
-    forms.iter().filter(|_| starts_like_one).find_map(|form| frame_from(&form.captures(text)?))
+        pattern!(r"^\[?((?:[/~<.]|[A-Z]:\\).*?(?:\.py|>))(?:\]\(\S+\))?() in ([^\s(]+)")
+    } else {
+        return None;
+    };
+    frame_from(&form.captures(text)?)
 }
 
 fn frame_from(place: &regex::Captures) -> Option<Frame> {

@@ -24,7 +24,7 @@ pub(super) fn counts(snapshot: &Snapshot, threads: u32, is_syncing: bool) -> Val
         "errors": errors,
         "warnings": problems.len() - errors,
         "notices": notices,
-        "cards": snapshot.engine.deck.cards().len(),
+        "cards": snapshot.engine.deck.size(),
         "threads": threads,
         "syncing": is_syncing,
     })

@@ -185,16 +185,9 @@ fn needs_gpus(failure: &Failure, deck: &Deck) -> bool {
         card.conditions().any(|condition| GPU_WORDS.iter().any(|word| condition.contains(word)))
     };
     let own = failure.matched.as_ref().map(|matched| &matched.card);
-    let could_take_its_place = |card: &Card| {
-        own.is_some_and(|own| card.refines.contains(&own.id))
-            || card
-                .signatures
-                .iter()
-                .flat_map(|signature| &signature.anchors)
-                .any(|anchor| failure.message.contains(anchor))
-    };
-    own.is_some_and(|card| reads_gpus(card))
-        || deck.cards().iter().any(|card| selects_on_gpus(card) && could_take_its_place(card))
+    let mut rivals = deck.cards_anchored_in(&failure.message);
+    rivals.extend(own.into_iter().flat_map(|own| deck.refinements_of(&own.id)));
+    own.is_some_and(|card| reads_gpus(card)) || rivals.into_iter().any(|card| selects_on_gpus(card))
 }
 
 /// A cluster shares its files between a login node and nodes with other GPUs.

@@ -1,5 +1,6 @@
 //! What the rest of a run's output says: its batch size, how far it got, its GPU and its versions.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -8,11 +9,12 @@ use crate::base::facts::{Facts, Origin};
 use crate::log::Log;
 use crate::triage::Failure;
 
-/// One match of a [`Statement`].
-struct Mention {
-    offset: u64,
+/// Where one passage makes one [`Statement`]. It is searched only if no later passage makes it too.
+struct Mentions<'a> {
     statement: &'static Statement,
-    values: Vec<(&'static str, String)>,
+    passage_offset: u64,
+    passage: &'a str,
+    starts: OnceCell<Vec<usize>>,
 }
 
 /// Adds the facts named `log.*` to the failures of one log. A fact that is already known stays.
@@ -21,22 +23,18 @@ pub(in crate::triage) fn add_log_facts(failures: &mut [Failure], log: &Log) {
         return;
     }
     let texts: Vec<_> = log.passages.texts().collect();
-    let mut mentions = Vec::new();
+    let mut mentions: Vec<Vec<Mentions>> = Vec::new();
     for statement in &tables().statements {
-        for (start, text) in texts.iter().filter(|(_, text)| text.contains(&statement.cue)) {
-            mentions.extend(find_mentions(statement, *start, text));
-        }
+        let in_passages = texts.iter().map(|(offset, text)| Mentions::new(statement, *offset, text));
+        mentions.push(in_passages.collect());
     }
     let is_printed = |application: &&Application| {
         application.printed.iter().any(|printed| texts.iter().any(|(_, text)| text.contains(printed)))
     };
     let application = tables().applications.iter().find(is_printed);
 
-    let mut run_starts: Vec<u64> = mentions
-        .iter()
-        .filter(|mention| mention.statement.starts_run)
-        .map(|mention| mention.offset)
-        .collect();
+    let commands = mentions.iter().flatten().filter(|mentions| mentions.statement.starts_run);
+    let mut run_starts: Vec<u64> = commands.flat_map(Mentions::offsets).collect();
     let earlier = failures.iter().filter(|failure| failure.earlier);
     run_starts.extend(earlier.flat_map(|failure| &failure.extents).map(|extent| extent.end.offset.0));
     for failure in failures {
@@ -52,25 +50,39 @@ pub(in crate::triage) fn add_log_facts(failures: &mut [Failure], log: &Log) {
     }
 }
 
-fn find_mentions(statement: &'static Statement, start: u64, text: &str) -> impl Iterator<Item = Mention> {
-    let regex = statement.regex();
-    regex.captures_iter(text).map(move |captures| {
-        let names = regex.capture_names().flatten();
-        let values = names.filter_map(|name| Some((name, captures.name(name)?.as_str().to_owned())));
-        Mention { offset: start + captures.get_match().start() as u64, statement, values: values.collect() }
-    })
+impl<'a> Mentions<'a> {
+    fn new(statement: &'static Statement, passage_offset: u64, passage: &'a str) -> Self {
+        Self { statement, passage_offset, passage, starts: OnceCell::new() }
+    }
+
+    fn offsets(&self) -> impl DoubleEndedIterator<Item = u64> {
+        let search = || {
+            if !self.passage.contains(&self.statement.cue) {
+                return Vec::new();
+            }
+            self.statement.regex().find_iter(self.passage).map(|found| found.start()).collect()
+        };
+        self.starts.get_or_init(search).iter().map(|&start| self.passage_offset + start as u64)
+    }
+
+    fn last_within(&self, range: &Range<u64>) -> Option<regex::Captures<'a>> {
+        let offset = self.offsets().rfind(|offset| range.contains(offset))?;
+        self.statement.regex().captures_at(self.passage, (offset - self.passage_offset) as usize)
+    }
 }
 
-/// `mentions` are in the order in which a later one wins.
-fn facts_of_run(mentions: &[Mention], run: Range<u64>, failed_at: u64) -> Facts {
+/// `mentions` has a list for each statement, in the order in which a later one wins.
+fn facts_of_run(mentions: &[Vec<Mentions>], run: Range<u64>, failed_at: u64) -> Facts {
     let mut facts = Facts::default();
     let mut packages = BTreeMap::new();
-    for mention in mentions {
-        if !run.contains(&mention.offset) || (mention.offset > failed_at && !mention.statement.footer) {
-            continue;
-        }
-        for (name, value) in &mention.values {
-            if let Some(package) = &mention.statement.package {
+    for in_passages in mentions {
+        let Some(statement) = in_passages.first().map(|mentions| mentions.statement) else { continue };
+        let end = if statement.footer { run.end } else { run.end.min(failed_at + 1) };
+        let last = in_passages.iter().rev().find_map(|mentions| mentions.last_within(&(run.start..end)));
+        let Some(captures) = last else { continue };
+        for name in statement.regex().capture_names().flatten() {
+            let Some(value) = captures.name(name).map(|value| value.as_str()) else { continue };
+            if let Some(package) = &statement.package {
                 packages.insert(package, value);
             } else if let Ok(number) = value.parse::<i64>() {
                 facts.set(Origin::Log, name, number);
