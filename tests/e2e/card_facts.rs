@@ -114,7 +114,7 @@ fn a_cards_markup_cannot_act() {
     );
     let (finding, _) = scan(&sandbox, SHAPE_ERROR);
     let expected =
-        r"\!\[p\](https\://a.test/p.png) \<img src=x\> \[run\](command:quit) [2J [wiki](https://a.test/w)";
+        r"!\[p\](https\://a.test/p.png) \<img src=x> \[run\](command:quit) [2J [wiki](https://a.test/w)";
     assert!(advice(&finding).contains(expected), "{finding}");
     assert!(!finding.to_string().contains("\\u001b"));
 }

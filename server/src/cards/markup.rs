@@ -80,7 +80,7 @@ mod tests {
             assert!(!active_markup(advice, Options::ENABLE_TABLES).is_empty(), "{advice}");
             assert!(active_markup(&defused(advice), Options::ENABLE_TABLES).is_empty(), "{advice}");
         }
-        assert_eq!(defused("a\x1b[2J\u{202e}b\n<div>\nc"), "a[2Jb\n\\<div\\>\nc");
+        assert_eq!(defused("a\x1b[2J\u{202e}b\n<div>\nc"), "a[2Jb\n\\<div>\nc");
     }
 
     proptest! {

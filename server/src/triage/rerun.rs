@@ -32,7 +32,7 @@ pub(crate) enum Rerun {
 impl Attempt {
     pub(crate) fn new(path: &Path, opening: &str, began: SystemTime) -> Self {
         let stamps = pattern!(concat!(
-            r"\d{8}_\d{6}-[a-z0-9]+|\d{4}-\d\d-\d\d|\d\d[-:]\d\d[-:]\d\d|(?:slurm|job|version)[-_]?\d+",
+            r"[-_./]?\d{8}_\d{6}-[a-z0-9]+|\d{4}-\d\d-\d\d|\d\d[-:]\d\d[-:]\d\d|(?:slurm|job|version)[-_]?\d+",
             r"|\.[oe]\d+$|[-_./]\d{5,}|[-.]\d{4}(_\d+)?\.(?:out|err)$",
         ));
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
