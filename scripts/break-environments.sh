@@ -85,6 +85,8 @@ CUDA_HOME=$PWD/toolkit/lib/python3.11/site-packages/nvidia/cu13 expect new ""
 
 add conda --target home/.local/lib/python3.11/site-packages torch==2.16.0
 HOME=$PWD/home expect conda two-torches
+# uv cannot remove the links in conda's torch.
+conda/bin/python -m pip uninstall --quiet --yes torch
 add conda torch==2.16.0
 expect conda two-torches
 
