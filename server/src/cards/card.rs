@@ -12,6 +12,8 @@ pub(crate) struct Card {
     pub(crate) severity: Severity,
     pub(crate) role: Role,
     pub(crate) priority: i32,
+    /// It never makes a finding, and only advises on one that has no other card.
+    pub(crate) last_resort: bool,
     pub(crate) asynchronous: bool,
     /// The cards of errors that follow from this one.
     pub(crate) explains: Vec<String>,

@@ -143,6 +143,7 @@ impl Vocabulary for Deck {
         Reading::all(lead, lines).iter().any(|reading| {
             let mut found = self
                 .candidates(reading)
+                .filter(|(card, _)| !card.last_resort)
                 .filter_map(|(_, signature)| signature.pattern.regex()?.find(&reading.text));
             found.any(|found| reading.line_at(found.start()) == 0)
         })

@@ -11,6 +11,9 @@ use super::signature::{LazyPattern, Signature};
 use crate::base::facts::Facts;
 use crate::log::{Kind, Message, Surroundings};
 
+/// Cards this low are about Python itself, so their advice holds in any program.
+const PLAIN_PYTHON_PRIORITY: i32 = -4;
+
 /// The fields are compared in this order, and the greatest wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
@@ -27,6 +30,22 @@ struct Evidence<'a> {
     message: &'a Message,
     surroundings: Surroundings,
     facts: &'a Facts,
+    round: Round,
+}
+
+#[derive(Clone, Copy)]
+enum Round {
+    First,
+    LastResort,
+}
+
+impl Round {
+    fn admits(self, card: &Card) -> bool {
+        match self {
+            Self::First => !card.last_resort,
+            Self::LastResort => card.last_resort || card.priority <= PLAIN_PYTHON_PRIORITY,
+        }
+    }
 }
 
 impl Deck {
@@ -37,8 +56,21 @@ impl Deck {
         surroundings: Surroundings,
         facts: &Facts,
     ) -> Option<Match> {
-        let evidence = Evidence { message, surroundings, facts };
-        let readings = readings(message);
+        self.select_by(Evidence { message, surroundings, facts, round: Round::First })
+    }
+
+    /// For a failure that [`Self::select`] has no card for. Such advice holds in any program.
+    pub(crate) fn select_last_resort(&self, message: &Message, facts: &Facts) -> Option<Match> {
+        self.select_by(Evidence {
+            message,
+            surroundings: Surroundings::PyTorch,
+            facts,
+            round: Round::LastResort,
+        })
+    }
+
+    fn select_by(&self, evidence: Evidence) -> Option<Match> {
+        let readings = readings(evidence.message);
         let best_of_each = readings.iter().filter_map(|reading| self.best_match(reading, evidence));
         // Of equals, the likeliest reading wins.
         let (_, matched) = best_of_each.rev().max_by_key(|(rank, matched)| (*rank, matched.values.len()))?;
@@ -84,7 +116,7 @@ impl Deck {
     fn best_match(&self, reading: &Reading, evidence: Evidence) -> Option<(Rank, Match)> {
         let message = evidence.message;
         let mut fitting = Vec::new();
-        for (card, signature) in self.candidates(reading) {
+        for (card, signature) in self.candidates(reading).filter(|(card, _)| evidence.round.admits(card)) {
             let Some(found) = signature.pattern.regex().and_then(|regex| regex.find(&reading.text)) else {
                 continue;
             };

@@ -120,6 +120,7 @@ fn is_by_wording(card: &Card, example: &str) -> bool {
     };
     card.role != Role::Wrapper
         && card.when.is_none()
+        && !card.last_resort
         && card.priority <= 0
         && card.signatures.iter().any(decides)
 }

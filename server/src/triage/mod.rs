@@ -130,6 +130,7 @@ pub(crate) fn failures(logs: &[(&str, &Log)], deck: &Deck) -> Vec<Failure> {
     }
     collective::compare_ranks(&mut failures, logs, deck);
     probe::add_what_it_saw(&mut failures, logs, deck);
+    failures.iter_mut().for_each(|failure| failure.take_last_resort(deck));
     failures.sort_by_key(|failure| (failure.log, failure.span.start));
     failures
 }

@@ -52,6 +52,15 @@ impl Failure {
         let matched = deck.select(message, *surroundings, &self.facts).or(self.matched.take());
         self.matched = matched.map(|matched| deck.refine(matched, message, &self.facts));
     }
+
+    /// Comes after all folding, since these cards say nothing of what caused what.
+    pub(super) fn take_last_resort(&mut self, deck: &Deck) {
+        if self.matched.is_none() {
+            let message = &self.wording.message;
+            let matched = deck.select_last_resort(message, &self.facts);
+            self.matched = matched.map(|matched| deck.refine(matched, message, &self.facts));
+        }
+    }
 }
 
 /// A message without a traceback borrows that of the exception it led to.

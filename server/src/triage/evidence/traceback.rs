@@ -118,6 +118,7 @@ fn add_application(stack: &[Place], application: &Application, facts: &mut Facts
 
 fn add_users_line(stack: &[Place], facts: &mut Facts) {
     let Some(place) = stack.iter().rfind(|place| place.home == Home::Project) else { return };
+    facts.set(Frames, "path", &place.path);
     facts.set(Frames, "file", place.file_name());
     facts.set(Frames, "function", non_empty(place.function()));
     if let Some(code) = non_empty(&place.frame.code) {
