@@ -30,6 +30,16 @@ class Shared(nn.Module):
         return x.softmax(1)
 """
 
+FLAT_EXPERIMENT = """model = nn.Linear(8, 2).to(device)
+optimizer = torch.optim.Adam(model.parameters())
+for inputs, labels in loader:
+    loss = F.cross_entropy(model(inputs), labels)
+    optimizer.zero_grad()
+    loss.backward()
+    optimizer.step()
+    total += loss.item()
+"""
+
 HEADER = """import time
 
 import torch
@@ -122,6 +132,13 @@ def per_file_ms(binary: Path, folder: Path, source: bytes, expected: int | None)
     return whole, (median_ms(binary, many, expected and expected * (COPIES + 1)) - whole) / COPIES
 
 
+def flat_script_ms(binary: Path, folder: Path, lines: int) -> float:
+    """The time for a script with no functions that reuses its names, as an exported notebook does."""
+    project = Path(tempfile.mkdtemp(dir=folder))
+    (project / "train.py").write_text(HEADER + FLAT_EXPERIMENT * (lines // FLAT_EXPERIMENT.count("\n")))
+    return median_ms(binary, project, 0)
+
+
 def write_project(folder: Path) -> str:
     """A model that every other file imports and trains. Gives the text of the last of those."""
     (folder / "pyproject.toml").touch()
@@ -172,10 +189,12 @@ def main() -> None:
         without_torch = source.replace("torch", "other").replace("backward", "other")
         _, skipped = per_file_ms(binary, folder, without_torch.encode(), 0)
         times = [per_file_ms(binary, folder, file.read_bytes(), None)[1] for file in real_files]
+        flat, longer = (flat_script_ms(binary, folder, lines) for lines in (LINES, 10 * LINES))
         edits = edits_in_project(binary, Path(tempfile.mkdtemp(dir=folder)))
     print(f"{LINES} dense lines, {mistakes} findings: {each:.1f} ms (target: under {FILE_TARGET_MS})")
     print(f"the same, with the process's start-up: {whole:.1f} ms")
     print(f"{LINES} lines that do not use torch: {skipped:.2f} ms")
+    print(f"a flat script: {flat:.1f} ms, and {longer:.1f} ms at ten times the length")
     print(f"an edit in a project of {PROJECT_FILES} files: {spread(edits)} (target: under {EDIT_TARGET_MS})")
     if times:
         print(f"{len(times)} real files: median {statistics.median(times):.1f}, worst {max(times):.1f} ms")
