@@ -106,7 +106,10 @@ mod tests {
 
         assert!(cache.put_saved(other, Some("import net".into())).is_empty());
         assert_eq!(cache.put_open(net, "def f(): ..."), [train]);
-        assert_eq!(cache.put_open(main, "import train\nwhile True: train.run(optimizer)"), [train]);
+        assert_eq!(
+            cache.put_open(main, "import train\noptimizer = make()\nwhile True: train.run(optimizer)"),
+            [train]
+        );
         assert_eq!(cache.check(train).len(), 1);
         assert_eq!(cache.close(main), [train]);
         assert_eq!(cache.check(train), []);
