@@ -102,37 +102,49 @@ impl LossWatch {
         let mut places = Places::new(settled);
         let mut start = 0;
         while let Some(window) = settled.text.get(start..start + BLOCK_BYTES) {
-            let block = whole_lines(window);
-            let end = places.offset(start + block.len());
-            let starts_a_run = self.run_starts.front().is_some_and(|&run_start| run_start < end);
-            let overlap_start = block.len().saturating_sub(OVERLAP_BYTES);
-            if overlap_start > 0 && !starts_a_run && self.run.is_unchanged_at(&block[overlap_start..]) {
-                start += whole_lines(&block[..overlap_start]).len();
-            } else {
-                self.read_lines(start, block, &mut places);
-                start += block.len();
-            }
+            start += self.read_block(start, whole_lines(window), &mut places);
         }
         start
     }
 
     /// Takes what [`Self::read_blocks`] left of the log.
     pub(super) fn finish(mut self, rest: &Excerpt) -> Vec<BadLoss> {
-        let start = self.read_blocks(rest);
-        self.read_lines(start, &rest.text[start..], &mut Places::new(rest));
+        let mut start = self.read_blocks(rest);
+        let mut places = Places::new(rest);
+        while start < rest.text.len() {
+            start += self.read_block(start, &rest.text[start..], &mut places);
+        }
         self.of_earlier_runs.extend(self.run.streak.map(|streak| streak.first));
         self.of_earlier_runs
     }
 
-    fn read_lines(&mut self, block_start: usize, block: &[u8], places: &mut Places) {
+    /// Returns how much of the block is done with, which is never nothing.
+    fn read_block(&mut self, start: usize, block: &[u8], places: &mut Places) -> usize {
+        let end = places.offset(start + block.len());
+        let starts_a_run = self.run_starts.front().is_some_and(|&run_start| run_start < end);
+        let (body, overlap) = block.split_at(block.len().saturating_sub(OVERLAP_BYTES));
+        if body.len() > OVERLAP_BYTES && !starts_a_run && self.run.is_unchanged_at(overlap) {
+            whole_lines(body).len()
+        } else {
+            self.read_lines(start, block, places)
+        }
+    }
+
+    /// Stops after a run's first loss, since what follows it can often be passed over.
+    fn read_lines(&mut self, block_start: usize, block: &[u8], places: &mut Places) -> usize {
         let mut end = 0;
         while let Some(mention) = MENTION.find_at(block, end) {
             let start = memchr::memrchr2(b'\n', b'\r', &block[..mention.start()]).map_or(0, |edge| edge + 1);
             end = memchr::memchr2(b'\n', b'\r', &block[start..]).map_or(block.len(), |length| start + length);
             self.end_runs_before(places.offset(block_start + end));
+            let had_no_loss = self.run.name.is_empty();
             self.run.read(&block[start..end], || places.position(block_start + start));
+            if had_no_loss && !self.run.name.is_empty() {
+                return end;
+            }
         }
         self.end_runs_before(places.offset(block_start + block.len()));
+        block.len()
     }
 
     fn end_runs_before(&mut self, offset: ByteOffset) {
@@ -149,6 +161,9 @@ impl LossWatch {
 impl Run {
     /// Whether the last loss in `tail` is as the one before its block was.
     fn is_unchanged_at(&self, tail: &[u8]) -> bool {
+        if !MENTION.is_match(tail) {
+            return false;
+        }
         // The first line may be cut, and have lost the word that marks it as a validation loss.
         let Some(edge) = memchr::memchr2(b'\n', b'\r', tail) else { return false };
         let lines = tail[edge..].rsplit(|byte| matches!(byte, b'\n' | b'\r'));
