@@ -14,9 +14,13 @@ from pathlib import Path
 from typing import Any
 
 # For each log, the cards of its findings that are errors or from an earlier run.
-LONG_LOGS = {
+LONG_LOGS: dict[str, list[tuple[str, str | None]]] = {
     "oom-then-success.out": [("earlier", "cuda-out-of-memory")],
-    "several-runs.out": [("error", "ray-actor-died")],
+    "several-runs.out": [
+        ("earlier", "config-key-missing"),
+        *[("earlier", None)] * 4,
+        ("error", "ray-actor-died"),
+    ],
     "ray-oom.log": [("error", "cuda-out-of-memory")],
     "interrupted.log": [],
     "healthy.out": [],
@@ -49,6 +53,8 @@ def wrong_citations(binary: str, forum: Path) -> Iterator[str]:
     threads = listed_threads(forum)
     for card in run(binary, "cards")["cards"]:
         for link in card["links"]:
+            if not link["url"].startswith("https://discuss.pytorch.org/"):
+                continue
             thread = int(link["url"].rsplit("/", 1)[1])
             if thread not in threads:
                 yield f"{card['id']} cites {thread}, which is not listed"
