@@ -18,7 +18,8 @@ LONG_LOGS: dict[str, list[tuple[str, str | None]]] = {
     "oom-then-success.out": [("earlier", "cuda-out-of-memory")],
     "several-runs.out": [
         ("earlier", "config-key-missing"),
-        *[("earlier", None)] * 4,
+        ("earlier", "library-line-failed"),
+        *[("earlier", None)] * 3,
         ("error", "ray-actor-died"),
     ],
     "ray-oom.log": [("error", "cuda-out-of-memory")],

@@ -126,7 +126,7 @@ impl LanguageServer for Backend {
     async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
         let added = from_proto::folder_paths(&params.event.added);
         let removed = from_proto::folder_paths(&params.event.removed);
-        self.worker().apply(Change::ChangeRoots { added, removed });
+        self.worker().apply(Change::UpdateRoots { added, removed });
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {

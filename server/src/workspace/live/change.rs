@@ -29,7 +29,7 @@ pub(crate) enum Change {
     /// All the files that are open, but too large for the editor to send.
     SetLargeFiles(Vec<PathBuf>),
     SetSettings(Map<String, Value>),
-    ChangeRoots {
+    UpdateRoots {
         added: Vec<PathBuf>,
         removed: Vec<PathBuf>,
     },
@@ -72,7 +72,7 @@ impl Workspace {
             }
             Change::SetSettings(settings) if settings == self.config.from_editor => {}
             Change::SetSettings(settings) => self.reconfigure(self.config.roots.clone(), settings),
-            Change::ChangeRoots { added, removed } => {
+            Change::UpdateRoots { added, removed } => {
                 let mut roots = self.config.roots.clone();
                 roots.retain(|root| !removed.contains(root) && !added.contains(root));
                 roots.extend(added);
