@@ -182,7 +182,7 @@ t.scenario('many failed jobs are one problem, which a mend and a good job end', 
     return #marks == 1 and marks[1].message:find('Seen 2 times')
   end)
   vim.api.nvim_buf_set_lines(source, -1, -1, false, { 'print("mended")' })
-  vim.cmd.write()
+  vim.cmd('silent write')
   t.underlined(source, guilty_line, 'HINT')
   t.write('slurm-13.out', 'on cedar\nfinished\n')
   t.until_('no mark at all', function()
@@ -226,7 +226,7 @@ t.scenario('a check has a quick fix', function()
   vim.lsp.buf.code_action({
     apply = true,
     filter = function(action)
-      return action.isPreferred == true
+      return vim.startswith(action.title, 'Assign the result')
     end,
   })
   t.shows(0, "batch = batch.to('cuda')")

@@ -67,7 +67,9 @@ pub(super) fn is_filler(term: &str) -> bool {
 }
 
 pub(super) fn is_chatter(word: &str) -> bool {
-    CHATTER.split_whitespace().any(|chatter| chatter.eq_ignore_ascii_case(word))
+    // In capitals these are another search engine's operators, and no part of the subject.
+    ["AND", "OR", "NOT"].contains(&word)
+        || CHATTER.split_whitespace().any(|chatter| chatter.eq_ignore_ascii_case(word))
 }
 
 pub(super) fn is_stock_error(text: &str) -> bool {
