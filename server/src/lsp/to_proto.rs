@@ -7,7 +7,7 @@ use super::addresses::Addresses;
 use super::extension;
 use super::from_proto::Abilities;
 use crate::render::{self, Finding, markdown};
-use crate::workspace::{self, Annotation, Point, Severity, TextRange};
+use crate::workspace::{self, Annotation, Echo, Point, Severity, TextRange};
 
 pub(super) const BETWEEN_CARDS: &str = "\n\n---\n\n";
 const SOURCE: &str = "torchmedic";
@@ -50,7 +50,11 @@ pub(super) fn introduction() -> InitializeResult {
 impl Translator {
     pub(super) fn diagnostic(&self, annotation: &Annotation) -> Diagnostic {
         let found = annotation.as_it_stands();
-        let is_counted_elsewhere = self.abilities.counts_once && annotation.is_an_echo;
+        let is_counted_elsewhere = match annotation.echoes {
+            Some(Echo::LaterLog) => true,
+            Some(Echo::Mark) => self.abilities.counts_once,
+            None => false,
+        };
         let mut diagnostic = Diagnostic {
             range: range(annotation.range),
             severity: Some(if is_counted_elsewhere {

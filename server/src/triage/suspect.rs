@@ -62,7 +62,10 @@ impl<'a> Suspect<'a> {
         };
         // An exception that only quotes another says less than the one it quotes.
         let is_quoted = self.message.chaining == Chaining::Original && weight(earlier) < 5;
-        is_quoted || weight(self) > weight(earlier) || (weight(self) == weight(earlier) && wins_a_tie)
+        is_quoted
+            || self.explains(earlier)
+            || weight(self) > weight(earlier)
+            || (weight(self) == weight(earlier) && wins_a_tie)
     }
 
     pub(super) fn card_id(&self) -> Option<&str> {

@@ -29,8 +29,8 @@ pub(crate) use doctor::Examination;
 pub(crate) use engine::{Engine, NamedLog, RunContext};
 pub(crate) use follow::{Followed, follow};
 pub(crate) use live::{
-    Annotation, BufferEdit, BufferKind, Change, Location, NewBuffer, Problem, Setup, Snapshot, StreamStart,
-    View, Workspace,
+    Annotation, BufferEdit, BufferKind, Change, Echo, Location, NewBuffer, Problem, Setup, Snapshot,
+    StreamStart, View, Workspace,
 };
 pub(crate) use lookup::{CheckedCards, Specimen, check_cards};
 pub(crate) use run::{Inspection, run_command};

@@ -193,6 +193,7 @@ fn each_problem_shows_once_with_its_count_and_its_latest_log() {
 
     let mut listed = editor.diagnostics("train.py");
     listed.extend((10_000..10_030).flat_map(|job| editor.diagnostics(&format!("slurm-{job}.out"))));
+    assert_eq!(editor.diagnostics("slurm-10000.out")[0]["severity"], 4);
     listed.retain(|diagnostic| diagnostic["severity"] != 4);
     assert_eq!(listed.len(), 2);
     assert!(

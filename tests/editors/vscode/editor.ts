@@ -140,7 +140,8 @@ export class Editor {
   }
 
   async run(command: string): Promise<void> {
-    await this.page.locator(".terminal-wrapper.active .xterm-helper-textarea").focus();
+    // The command that sticks to the top of a scrolled terminal has a text area of its own.
+    await this.page.locator(".terminal-wrapper.active .xterm-helper-textarea").first().focus();
     await this.page.keyboard.insertText(command);
     await this.page.keyboard.press("Enter");
   }

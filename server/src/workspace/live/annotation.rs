@@ -20,8 +20,8 @@ pub(crate) struct Annotation {
     pub(crate) related: Vec<(Location, String)>,
     /// For a failure in a log or stream, the source line that it marks.
     pub(crate) marked_line: Option<Location>,
-    /// It is in a log that nobody has open, and that mark says the same.
-    pub(crate) is_an_echo: bool,
+    /// In a log that nobody has open, what else already shows its problem.
+    pub(crate) echoes: Option<Echo>,
     /// For such a mark, where it comes from.
     pub(crate) seen: Option<Seen>,
     /// The id by which to dismiss it.
@@ -34,6 +34,12 @@ pub(crate) struct Annotation {
 pub(crate) struct Location {
     pub(crate) file: FileKey,
     pub(crate) range: TextRange,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Echo {
+    Mark,
+    LaterLog,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -73,7 +79,7 @@ impl Annotation {
             extents: Arc::default(),
             related: Vec::new(),
             marked_line: None,
-            is_an_echo: false,
+            echoes: None,
             seen: None,
             occurrence: None,
             silencer: None,
@@ -123,7 +129,7 @@ impl PartialEq for Annotation {
             && self.range == other.range
             && self.related == other.related
             && self.marked_line == other.marked_line
-            && self.is_an_echo == other.is_an_echo
+            && self.echoes == other.echoes
             && self.seen == other.seen
             && self.occurrence == other.occurrence
     }

@@ -31,7 +31,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-pub(crate) use annotation::{Annotation, Location};
+pub(crate) use annotation::{Annotation, Echo, Location};
 pub(crate) use buffer::{BufferEdit, BufferKind, NewBuffer};
 pub(crate) use change::Change;
 pub(crate) use snapshot::{Problem, Snapshot, View};

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::Workspace;
-use super::annotation::{Annotation, Location, Seen};
+use super::annotation::{Annotation, Echo, Location, Seen};
 use super::buffer::BufferKind;
 use super::dismissals::Ending;
 use super::occurrence::{Occurrence, Route};
@@ -15,6 +15,8 @@ use crate::workspace::{Diagnostic, FileKey, State, file_name};
 
 /// A mark links to no more of the logs that show its problem.
 const MAX_LINKED_LOGS: usize = 3;
+/// Of the logs that show one problem, older ones than these get no diagnostic until they are opened.
+const MAX_ECHOING_LOGS: usize = 100;
 
 /// The occurrence behind each diagnostic that has one.
 struct Owners<'a>(HashMap<*const Diagnostic, &'a Occurrence>);
@@ -26,7 +28,7 @@ impl Workspace {
         let mut problems = Vec::new();
         for alike in self.standing_by_problem() {
             let problem = problem(&alike, &owners);
-            self.show_in_unopened_log(&problem, &mut views);
+            self.show_in_unopened_logs(&alike, &owners, &mut views);
             show_mark(&problem, &alike, &mut views);
             if problem.annotation.state == State::Current {
                 problems.push(problem);
@@ -111,14 +113,28 @@ impl Workspace {
     }
 
     /// Only errors, since every healthy run prints a few warnings.
-    fn show_in_unopened_log(&self, problem: &Problem, views: &mut HashMap<FileKey, View>) {
-        let Some(Location { file, .. }) = &problem.log else { return };
-        let is_open =
-            self.buffers.contains_key(file) || file.path().is_some_and(|path| self.large_logs.contains(path));
-        if !is_open && problem.annotation.diagnostic.severity == Severity::Error {
-            let view = views.entry(file.clone()).or_insert_with(|| View::unopened(BufferKind::Log));
-            let is_an_echo = problem.annotation.marked_line.is_some();
-            view.annotations.push(Annotation { is_an_echo, ..problem.annotation.clone() });
+    fn show_in_unopened_logs(
+        &self,
+        alike: &[&Occurrence],
+        owners: &Owners,
+        views: &mut HashMap<FileKey, View>,
+    ) {
+        let logs = alike.iter().filter_map(|occurrence| in_log(occurrence)).take(MAX_ECHOING_LOGS);
+        for (position, (Location { file, .. }, annotation)) in logs.enumerate() {
+            let is_large = file.path().is_some_and(|path| self.large_logs.contains(path));
+            if is_large
+                || self.buffers.contains_key(&file)
+                || annotation.diagnostic.severity != Severity::Error
+            {
+                continue;
+            }
+            let mut shown = owners.updated(annotation);
+            if position > 0 {
+                shown.echoes = Some(Echo::LaterLog);
+            } else if shown.marked_line.is_some() {
+                shown.echoes = Some(Echo::Mark);
+            }
+            views.entry(file).or_insert_with(|| View::unopened(BufferKind::Log)).annotations.push(shown);
         }
     }
 }
