@@ -290,7 +290,7 @@ scenario(
     // Made outside the project, so that it is already too old to follow when it arrives.
     const log = join(home, "large.log");
     fs.writeFileSync(log, `${"step 1 loss 0.693 ".repeat(20)}\n`.repeat(160_000) + failureOf("large.py"));
-    fs.utimesSync(log, 1e9, 1e9);
+    for (const old of [log, join(project, "large.py")]) fs.utimesSync(old, 1e9, 1e9);
     fs.renameSync(log, join(project, "large.log"));
     await editor.open("large.log");
     // Left at this question, since loading it into a browser can take minutes. Its tab is what counts.
