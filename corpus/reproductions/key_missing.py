@@ -1,0 +1,11 @@
+import torch
+
+LAYERS = {"relu": torch.nn.ReLU}
+
+
+def fails() -> None:
+    LAYERS["ReLU"]()
+
+
+def fixed() -> None:
+    LAYERS["relu"]()
