@@ -1,4 +1,4 @@
-"""Run every benchmark. Needs Linux, ripgrep and 6 GB in the temporary folder.
+"""Run every benchmark. Needs Linux, ripgrep, GNU time and 6 GB in the temporary folder.
 
 all.py BINARY
 """

@@ -1,4 +1,6 @@
-"""Measure `torchmedic scan` on a short log, a folder, a long log, many ranks and hostile input. Needs ripgrep.
+"""Measure `torchmedic scan` on a short log, a folder, a long log, many ranks and hostile input.
+
+Needs ripgrep and GNU time.
 
 scan.py BINARY [--gigabytes 5] [--logs 1500] [--real FOLDER]
 """
@@ -7,7 +9,6 @@ import argparse
 import json
 import os
 import random
-import resource
 import shutil
 import statistics
 import subprocess
@@ -38,14 +39,15 @@ class Measurement:
 
 
 def measure(command: list[str]) -> Measurement:
-    """One run, in at most 1 GB of address space."""
+    """One run, in at most 1 GB of address space.
+
+    GNU time reports the memory, since a child of this script would count the script's as its own.
+    """
     start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
-    resource.prlimit(process.pid, resource.RLIMIT_AS, (1 << 30, 1 << 30))
-    assert process.stdout
-    output = process.stdout.read()
-    usage = os.wait4(process.pid, 0)[2]
-    return Measurement(time.perf_counter() - start, usage.ru_maxrss / 1024, output)
+    limited = ["prlimit", f"--as={1 << 30}", "time", "--format", "%M", *command]
+    finished = subprocess.run(limited, capture_output=True, check=False)
+    kilobytes = int(finished.stderr.splitlines()[-1])
+    return Measurement(time.perf_counter() - start, kilobytes / 1024, finished.stdout)
 
 
 def best_of(runs: int, command: list[str]) -> Measurement:
@@ -140,7 +142,13 @@ def folder_rows(binary: str, folder: Path, logs: int) -> Iterator[tuple[str, str
 
 
 def short_log_row(binary: str) -> tuple[str, str]:
-    milliseconds = [scan(binary, SAMPLE)[0].seconds * 1000 for _ in range(41)]
+    scan(binary, SAMPLE)
+    milliseconds = []
+    for _ in range(41):
+        # Without `measure`, whose two wrappers would show in so short a time.
+        start = time.perf_counter()
+        subprocess.run([binary, "scan", "--format", "json", SAMPLE], stdout=subprocess.DEVNULL, check=False)
+        milliseconds.append((time.perf_counter() - start) * 1000)
     result = f"median {statistics.median(milliseconds):.1f}, worst {max(milliseconds):.1f} ms"
     return "scan of one short log, start to exit", result
 
