@@ -3,9 +3,8 @@
 #
 #   scripts/test-editors.sh BINARY [lint|neovim|vscode]...
 #
-# Needs micromamba, npm, and either Chromium and luacheck or the right to install Debian's.
-# ONLY=answer runs just the editors' test files of that name.
-# Everything else goes under $TORCHMEDIC_TOOLS. The last line counts the checks and tests.
+# install-editors.sh, which this calls, says what it needs.
+# ONLY=answer runs just the editors' test files of that name. The last line counts the checks and tests.
 set -euo pipefail
 
 if [[ ! -f ${1:-} || ! -x $1 ]]; then
@@ -35,30 +34,6 @@ strip "$TORCHMEDIC" 2>/dev/null || true
 rm -rf "$FAILURES"
 mkdir -p "$FAILURES"
 
-# conda NAME PACKAGE...: an environment under $tools, made again only when its packages change.
-conda() {
-  local folder=$tools/$1
-  shift
-  [[ $(cat "$folder/.installed" 2>/dev/null) == "$*" ]] && return
-  rm -rf "$folder"
-  micromamba create --quiet --yes --prefix "$folder" --channel conda-forge "$@"
-  echo "$*" >"$folder/.installed"
-}
-
-# debian PROGRAM PACKAGE...
-debian() {
-  command -v "$1" >/dev/null && return
-  shift
-  apt-get update -qq
-  DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300 install -qq --no-install-recommends "$@" >/dev/null
-}
-
-node_modules() {
-  cmp -s "$1/package-lock.json" "$1/node_modules/.installed" && return
-  npm --prefix "$1" ci --prefer-offline --no-audit --no-fund --ignore-scripts --loglevel=error
-  cp "$1/package-lock.json" "$1/node_modules/.installed"
-}
-
 # check NAME COMMAND...: one result.
 check() {
   if "${@:2}"; then echo "ok - $1"; else echo "not ok - $1"; fi | tee -a "$results"
@@ -73,18 +48,13 @@ suite() {
 }
 
 lint() {
-  debian luacheck lua-check
-  node_modules editors/vscode
-  node_modules tests/editors
   check "tsc and ESLint" npm --prefix editors/vscode run --silent check
   check "tsc on the tests" editors/vscode/node_modules/.bin/tsc --project tests/editors
   check luacheck luacheck --quiet --no-color --config editors/neovim/.luacheckrc editors/neovim plugin tests/editors/neovim
 }
 
 neovim() {
-  conda python python=3.12 ipython=9 debugpy=1
   for version in 0.11 0.12; do
-    conda "neovim-$version" "nvim=$version"
     for file in "$repository"/tests/editors/neovim/${ONLY:-*}_test.lua; do
       local home=$SCRATCH/neovim-$version-${file##*/}
       mkdir -p "$home/project"
@@ -97,11 +67,6 @@ neovim() {
 }
 
 vscode() {
-  debian chromium chromium fonts-dejavu-core
-  conda python python=3.12 ipython=9 debugpy=1
-  conda code-server code-server=4.114
-  node_modules editors/vscode
-  node_modules tests/editors
   local target
   target=linux-$(node --print process.arch)
   check "the VSIX builds" npm --prefix editors/vscode run --silent package -- \
@@ -117,12 +82,8 @@ vscode() {
 }
 
 cd "$repository"
-for part in "${parts[@]}"; do
-  case $part in
-    lint | neovim | vscode) "$part" ;;
-    *) echo "no part named $part" >&2 && exit 2 ;;
-  esac
-done
+scripts/install-editors.sh "${parts[@]}"
+for part in "${parts[@]}"; do "$part"; done
 
 failed=$(grep -c '^not ok' "$results" || true)
 if compgen -G "$FAILURES/*" >/dev/null; then echo "Screenshots of the failures are in $FAILURES"; fi
