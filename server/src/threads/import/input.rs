@@ -154,6 +154,12 @@ mod tests {
     }
 
     #[test]
+    fn a_row_in_a_code_page_leaves_the_others_whole() {
+        let table = [TITLES.as_bytes(), b"8,Gr\xf6\xdfe des Modells\r\n"].concat();
+        assert_eq!(outline(&table), ["7 Café – loss (solved)", "8 Größe des Modells (solved)"]);
+    }
+
+    #[test]
     fn other_kinds_of_file_are_named() {
         assert_eq!(
             outline(b"PK\x03\x04...."),

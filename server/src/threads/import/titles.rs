@@ -1,11 +1,12 @@
 //! A table of solved threads, `id,title`, however a spreadsheet saved it.
 
+use std::borrow::Cow;
 use std::io::Read;
 
 use csv::StringRecord;
 
 use super::{Found, Sink};
-use crate::base::decode::decode;
+use crate::base::decode::encoding_of;
 use crate::base::pattern::pattern;
 use crate::threads::field::clean_title;
 use crate::threads::thread::{Extent, Thread};
@@ -39,7 +40,7 @@ pub(super) fn read(source: impl Read, sink: Sink) -> anyhow::Result<()> {
     if fault.is_some() {
         bytes.truncate(memchr::memrchr(b'\n', &bytes).map_or(0, |at| at + 1));
     }
-    let text = decode(&bytes).replace("\r\n", "\n").replace('\r', "\n");
+    let text = decode_rows(&bytes).replace("\r\n", "\n").replace('\r', "\n");
     drop(bytes);
     let Some(layout) = DELIMITERS
         .into_iter()
@@ -75,6 +76,13 @@ pub(super) fn read(source: impl Read, sink: Sink) -> anyhow::Result<()> {
     fault.map_or(Ok(()), |fault| {
         sink(Found::Broken { line, reason: format!("the rest of the file: {fault}") })
     })
+}
+
+/// Rows that a spreadsheet added in its code page must not garble those in UTF-8.
+fn decode_rows(table: &[u8]) -> String {
+    let code_page = encoding_of(table);
+    let rows = table.split_inclusive(|&byte| byte == b'\n');
+    rows.map(|row| str::from_utf8(row).map_or_else(|_| code_page.decode(row).0, Cow::Borrowed)).collect()
 }
 
 /// Records, each with the text that it was read from.
