@@ -12,6 +12,7 @@ mod ecosystem;
 mod filters;
 mod format;
 mod markup;
+mod memory_index;
 mod reading;
 mod releases;
 mod search;

@@ -3,14 +3,13 @@
 //! People's words are scattered over a card, so a card first has to hold enough of them anywhere. Then it
 //! ranks higher if its title, one symptom or one example says much the same.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use tantivy::directory::RamDirectory;
 use tantivy::schema::{Field, IndexRecordOption, Schema};
-use tantivy::{DocSet, Index, IndexReader, ReloadPolicy, Searcher, TERMINATED, Term, doc};
+use tantivy::{DocSet, Searcher, TERMINATED, Term, doc};
 
 use super::similar::message_of;
-use super::{Card, Deck};
+use super::{Card, Deck, memory_index};
 use crate::base::pattern::pattern;
 use crate::base::terms::{self, TermWeights, Wording};
 
@@ -32,6 +31,8 @@ pub(crate) struct WordIndex {
     /// Each with what a word counts for there.
     fields: [(Field, f32); 3],
     everything: Field,
+    /// For each card, its names and examples, weighed when it is first a candidate.
+    phrases: Vec<OnceLock<Vec<Wording>>>,
 }
 
 impl Deck {
@@ -55,21 +56,19 @@ impl WordIndex {
         let mut schema = Schema::builder();
         let [names, examples, everything] = ["names", "examples", "everything"]
             .map(|name| schema.add_text_field(name, terms::field_options()));
-        let builder = Index::builder().schema(schema.build());
-        let mut writer = builder.single_segment_index_writer(RamDirectory::create(), 15_000_000)?;
-        for card in cards {
+        let documents = cards.iter().map(|card| {
             let name_terms = terms::indexed(&names_of(card).join(" "));
             let example_terms = terms::indexed(&examples_of(card).join(" "));
             let advice = pattern!(r"(?s)\{[{%#].*?[}%#]\}").replace_all(&card.body, " ");
             let all_terms = format!("{name_terms}{example_terms}{}", terms::indexed(&advice));
-            writer.add_document(
-                doc!(names => name_terms, examples => example_terms, everything => all_terms),
-            )?;
-        }
-        let reader: IndexReader =
-            writer.finalize()?.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?;
-        let fields = [(names, 1.0), (examples, IN_AN_EXAMPLE), (everything, IN_THE_ADVICE)];
-        Ok(WordIndex { searcher: reader.searcher(), fields, everything })
+            doc!(names => name_terms, examples => example_terms, everything => all_terms)
+        });
+        Ok(WordIndex {
+            searcher: memory_index::searcher(schema.build(), documents)?,
+            fields: [(names, 1.0), (examples, IN_AN_EXAMPLE), (everything, IN_THE_ADVICE)],
+            everything,
+            phrases: cards.iter().map(|_| OnceLock::new()).collect(),
+        })
     }
 
     /// The likeliest cards by their places in `cards`, each with its score, best first.
@@ -81,8 +80,11 @@ impl WordIndex {
         scores.sort_by(|a, b| b.1.total_cmp(&a.1));
         scores.truncate(CANDIDATES);
         for (card, score) in &mut scores {
-            let phrases = [names_of(&cards[*card]), examples_of(&cards[*card])].concat();
-            let likenesses = phrases.iter().map(|phrase| wording.likeness(&weights.weigh(phrase)).score());
+            let phrases = self.phrases[*card].get_or_init(|| {
+                let phrases = [names_of(&cards[*card]), examples_of(&cards[*card])].concat();
+                phrases.iter().map(|phrase| weights.weigh(phrase)).collect()
+            });
+            let likenesses = phrases.iter().map(|phrase| wording.likeness(phrase).score());
             *score = f32::midpoint(*score, likenesses.fold(0.0, f32::max));
         }
         scores.sort_by(|a, b| b.1.total_cmp(&a.1));

@@ -3,12 +3,11 @@
 use std::sync::Arc;
 
 use tantivy::collector::TopDocs;
-use tantivy::directory::RamDirectory;
 use tantivy::schema::{Field, Schema};
-use tantivy::{Index, IndexReader, ReloadPolicy, Searcher, doc};
+use tantivy::{Searcher, doc};
 
 use super::signature::Signature;
-use super::{Card, Deck, Role};
+use super::{Card, Deck, Role, memory_index};
 use crate::base::pattern::pattern;
 use crate::base::terms::{self, Likeness, TermWeights};
 use crate::log;
@@ -56,14 +55,8 @@ impl SimilarityIndex {
         }
         let mut schema = Schema::builder();
         let field = schema.add_text_field("terms", terms::field_options());
-        let builder = Index::builder().schema(schema.build());
-        let mut writer = builder.single_segment_index_writer(RamDirectory::create(), 15_000_000)?;
-        for text in &texts {
-            writer.add_document(doc!(field => terms::indexed(&text.words)))?;
-        }
-        let reader: IndexReader =
-            writer.finalize()?.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?;
-        Ok(SimilarityIndex { searcher: reader.searcher(), field, texts })
+        let documents = texts.iter().map(|text| doc!(field => terms::indexed(&text.words)));
+        Ok(SimilarityIndex { searcher: memory_index::searcher(schema.build(), documents)?, field, texts })
     }
 
     /// Best first.

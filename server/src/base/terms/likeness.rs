@@ -7,7 +7,7 @@ use tantivy::query::{BooleanQuery, BoostQuery, Occur, Query, TermQuery};
 use tantivy::schema::{Field, IndexRecordOption};
 use tantivy::{Searcher, Term};
 
-use super::{Splitter, stock, words};
+use super::{split, stock, words};
 
 /// What tells one error from another is at its start; the rest is advice and stack frames.
 const WORDS_COMPARED: usize = 60;
@@ -16,7 +16,6 @@ const WORDS_COMPARED: usize = 60;
 pub(crate) struct TermWeights<'a> {
     searcher: &'a Searcher,
     field: Field,
-    splitter: Splitter,
     rarities: HashMap<String, f32>,
 }
 
@@ -47,7 +46,7 @@ pub(crate) struct Likeness {
 
 impl<'a> TermWeights<'a> {
     pub(crate) fn new(searcher: &'a Searcher, field: Field) -> Self {
-        TermWeights { searcher, field, splitter: Splitter::new(), rarities: HashMap::new() }
+        TermWeights { searcher, field, rarities: HashMap::new() }
     }
 
     pub(crate) fn weigh(&mut self, text: &str) -> Wording {
@@ -60,7 +59,7 @@ impl<'a> TermWeights<'a> {
         let (words, opening) = prominent_words(text);
         for (word, prominence) in words {
             let mut whole = None;
-            self.splitter.split(word, |term, share| {
+            split::each_term(word, |term, share| {
                 whole.get_or_insert(wording.add(term, share * prominence));
             });
             wording.sequence.extend(whole);

@@ -3,12 +3,12 @@
 //! The thread index stores these terms, so a change here needs a new `LAYOUT` there.
 
 mod likeness;
+mod split;
 mod stock;
 
 use std::ops::Range;
 
 use tantivy::schema::{IndexRecordOption, TextFieldIndexing, TextOptions};
-use tantivy::tokenizer::{Language, RawTokenizer, Stemmer, TextAnalyzer};
 
 pub(crate) use self::likeness::{Likeness, TermWeights, Wording};
 use super::pattern::pattern;
@@ -48,63 +48,10 @@ pub(crate) fn field_options() -> TextOptions {
 /// The terms of `text`, separated by spaces.
 pub(crate) fn indexed(text: &str) -> String {
     let mut joined = String::with_capacity(text.len());
-    let mut splitter = Splitter::new();
     for word in words(text) {
-        splitter.split(word, |term, _| joined.extend([term, " "]));
+        split::each_term(word, |term, _| joined.extend([term, " "]));
     }
     joined
-}
-
-/// Splits identifiers and stems their parts.
-struct Splitter {
-    stemmer: TextAnalyzer,
-}
-
-impl Splitter {
-    fn new() -> Self {
-        let stemmer = TextAnalyzer::builder(RawTokenizer::default()).filter(Stemmer::new(Language::English));
-        Splitter { stemmer: stemmer.build() }
-    }
-
-    /// Emits each term of `word` with its share of the word. `DataLoader` gives `dataload`, `data` and
-    /// `loader`, so that it meets both "dataloader" and "data loader".
-    fn split(&mut self, word: &str, mut emit: impl FnMut(&str, f32)) {
-        let mut emit_stem = |text: &str, share: f32| {
-            self.stemmer.token_stream(text).process(&mut |token| emit(&token.text, share));
-        };
-        if word.bytes().all(|byte| byte.is_ascii_lowercase()) {
-            return emit_stem(word, 1.0);
-        }
-        let parts = identifier_parts(word);
-        let whole = word.replace('_', "").to_lowercase();
-        if parts == [word] || word.starts_with(|c: char| c.is_ascii_digit()) {
-            return emit_stem(&whole, 1.0);
-        }
-        emit_stem(&whole, 0.6);
-        for part in parts.iter().filter(|part| !is_quantity(part)) {
-            emit_stem(&part.to_lowercase(), 0.8 / parts.len().max(2) as f32);
-        }
-    }
-}
-
-/// Cuts at underscores, digits and changes of case: `BCEWithLogits_loss` is `BCE`, `With`, `Logits`, `loss`.
-fn identifier_parts(word: &str) -> Vec<&str> {
-    let mut parts = Vec::new();
-    for piece in word.split(|c: char| c == '_' || c.is_ascii_digit()).filter(|piece| !piece.is_empty()) {
-        let bytes = piece.as_bytes();
-        let mut start = 0;
-        for at in 1..bytes.len() {
-            // Short runs stay whole, as in "GPUs", "NaN" and "ReLU".
-            let opens_word = bytes[at..].iter().skip(1).take_while(|b| b.is_ascii_lowercase()).count() >= 2;
-            let opens_acronym = bytes[at - 1].is_ascii_lowercase() && at - start >= 3;
-            if bytes[at].is_ascii_uppercase() && (opens_word || opens_acronym) {
-                parts.push(&piece[start..at]);
-                start = at;
-            }
-        }
-        parts.push(&piece[start..]);
-    }
-    parts
 }
 
 /// Where a path or a web address lies in a run of non-blank characters; an empty range if none does.
