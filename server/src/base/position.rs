@@ -47,7 +47,7 @@ impl Position {
             offset: ByteOffset(self.offset.0 + length as u64),
             line: LineNumber(self.line.0 + memchr::memchr_iter(b'\n', passed).count() as u64),
             bare_returns: self.bare_returns + count_bare_returns(text, length),
-            column: Utf16Column(column.saturating_add(last_row.iter().copied().map(utf16_units).sum())),
+            column: Utf16Column(column.saturating_add(utf16_length(last_row))),
         }
     }
 }
@@ -56,6 +56,10 @@ impl Span {
     pub(crate) fn cover(self, other: Self) -> Self {
         Self { start: self.start.min(other.start), end: self.end.max(other.end) }
     }
+}
+
+fn utf16_length(utf8: &[u8]) -> u32 {
+    if utf8.is_ascii() { utf8.len() as u32 } else { utf8.iter().copied().map(utf16_units).sum() }
 }
 
 fn utf16_units(utf8_byte: u8) -> u32 {

@@ -1,5 +1,9 @@
 //! Recognises the lines that give a log its structure, wherever on the line they start.
 
+use std::sync::LazyLock;
+
+use memchr::memmem;
+
 use super::event::{Chaining, Frame};
 use super::keywords::KEYWORDS;
 use crate::base::pattern::pattern;
@@ -37,6 +41,13 @@ pub(super) enum Landmark {
 
 /// The first landmark on the line.
 pub(super) fn find(text: &str) -> Option<Landmark> {
+    // Most landmarks are frames, and only a chain outranks one that opens its line.
+    if text.trim_start().starts_with("File \"")
+        && !text.contains("above exception")
+        && let Some(frame) = frame(text)
+    {
+        return Some(frame);
+    }
     if !KEYWORDS.is_match(text) {
         return None;
     }
@@ -112,14 +123,15 @@ fn header(text: &str) -> Option<Landmark> {
 }
 
 fn frame(text: &str) -> Option<Landmark> {
-    let (before, rest) = text.split_once("File \"")?;
-    let (path, rest) = rest.split_once('"')?;
+    static OPENING: LazyLock<memmem::Finder> = LazyLock::new(|| memmem::Finder::new("File \""));
+    let at = OPENING.find(text.as_bytes())?;
+    let (path, rest) = text[at + OPENING.needle().len()..].split_once('"')?;
     let number = rest.strip_prefix(", line ")?;
     let (line, rest) = number.split_at(number.bytes().take_while(u8::is_ascii_digit).count());
     let named = rest.strip_prefix(',').unwrap_or(rest).strip_prefix(" in ");
     let function = named.and_then(|name| name.split_whitespace().next()).unwrap_or_default().to_owned();
     let frame = Frame { path: path.to_owned(), line: line.parse().ok()?, function, code: String::new() };
-    Some(Landmark::Frame { at: before.len(), frame, innermost_first: rest.starts_with(" in ") })
+    Some(Landmark::Frame { at, frame, innermost_first: rest.starts_with(" in ") })
 }
 
 fn chain(text: &str) -> Option<Landmark> {

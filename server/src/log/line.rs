@@ -1,6 +1,10 @@
 //! Raw text to clean lines that remember where they came from.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use encoding_rs::UTF_8;
+use memchr::memmem::Finder;
 
 use super::excerpt::Excerpt;
 use super::json;
@@ -25,7 +29,7 @@ pub(super) struct Line<'a> {
 
 impl<'a> Line<'a> {
     pub(super) fn new(segment: Segment<'a>) -> Self {
-        let text = without_escapes(String::from_utf8_lossy(segment.raw));
+        let text = without_escapes(UTF_8.decode_without_bom_handling(segment.raw).0);
         Self { width: text.chars().count(), text, first: segment, last: segment }
     }
 
@@ -34,7 +38,11 @@ impl<'a> Line<'a> {
         let word = self.text[at..].split([' ', ':']).next().unwrap_or_default();
         // Cleaning only removes, so the original of a word cannot stand further left.
         let searched = self.first.raw.get(at..).unwrap_or_default();
-        let found = memchr::memmem::find(searched, word.as_bytes()).filter(|_| !searched.is_empty());
+        let found = match searched {
+            [] => None,
+            _ if searched.starts_with(word.as_bytes()) => Some(0),
+            _ => memchr::memmem::find(searched, word.as_bytes()),
+        };
         Span {
             start: self.first.start.advanced(self.first.raw, found.map_or(0, |found| at + found)),
             end: self.last.start.advanced(self.last.raw, self.last.raw.len()),
@@ -53,7 +61,9 @@ pub(super) fn split<'a>(excerpt: &Excerpt<'a>) -> Vec<Line<'a>> {
             lines.push(Line::new(Segment { raw: &rest[..length], start }));
         }
         let passed = length + returns + usize::from(ends_in_line_feed);
-        start = start.advanced(rest, passed);
+        // The line's own text only moves the column, which its break sets back.
+        start.offset.0 += length as u64;
+        start = start.advanced(&rest[length..], passed - length);
         rest = &rest[passed..];
     }
     lines
@@ -72,7 +82,8 @@ pub(super) fn unpack(line: Line<'_>) -> impl Iterator<Item = Line<'_>> {
 
 /// A traceback whose line breaks were escaped by `repr`, or turned into spaces by a chat.
 fn flattened_traceback(text: &str) -> Option<Vec<String>> {
-    let start = memchr::memmem::find(text.as_bytes(), b"Traceback (most recent call last):")?;
+    static HEADER: LazyLock<Finder> = LazyLock::new(|| Finder::new("Traceback (most recent call last):"));
+    let start = HEADER.find(text.as_bytes())?;
     let traceback = Some(&text[start..]).filter(|rest| rest.contains(", line ") && rest.contains("Error"))?;
     let restored = if traceback.contains(r"\n  File") {
         let unescaped = traceback.replace(r"\n", "\n").replace("\\\"", "\"").replace(r"\'", "'");
@@ -87,11 +98,12 @@ fn flattened_traceback(text: &str) -> Option<Vec<String>> {
 
 /// Removes progress bars, and parts lines that two ranks wrote into one.
 pub(super) fn untangle<'a>(lines: impl Iterator<Item = Line<'a>>) -> Vec<Line<'a>> {
+    static RANK_TAG: LazyLock<Finder> = LazyLock::new(|| Finder::new("[rank"));
     let mut untangled = Vec::new();
     for mut line in lines {
         line.text = without_progress_bars(line.text);
         let mut starts = Vec::new();
-        if line.text.matches("[rank").nth(1).is_some() {
+        if RANK_TAG.find_iter(line.text.as_bytes()).nth(1).is_some() {
             let tags: Vec<_> = pattern!(r"\[rank\d+\]:").find_iter(&line.text).collect();
             let has_own_text =
                 |pair: &&[regex::Match]| !line.text[pair[0].end()..pair[1].start()].trim().is_empty();
@@ -112,6 +124,9 @@ pub(super) fn untangle<'a>(lines: impl Iterator<Item = Line<'a>>) -> Vec<Line<'a
 /// A pattern serves better than a terminal's parser here: an escape that is never closed must not swallow
 /// the error after it, and logs hold colour codes whose escape byte was spelled out or lost.
 fn without_escapes(text: Cow<'_, str>) -> Cow<'_, str> {
+    if !may_hold_an_escape(text.as_bytes()) {
+        return text;
+    }
     let escapes = pattern!(concat!(
         r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b[()][0-B]|\x1b[=>78M]",
         r"|(?:\^\[|\\x1b|\\033|#033|[␛←\u{fffd}])\[[\d;]*[mK]|\[[013][\d;]*m",
@@ -125,6 +140,14 @@ fn without_escapes(text: Cow<'_, str>) -> Cow<'_, str> {
         Cow::Owned(replaced) => replaced.into(),
         Cow::Borrowed(_) => text,
     }
+}
+
+/// Spares most lines the pattern.
+fn may_hold_an_escape(text: &[u8]) -> bool {
+    // Unlike `any`, a fold has no early exit, so the compiler can test many bytes at once.
+    let is_unusual = text.iter().fold(false, |found, byte| found | !matches!(byte, b' '..=b'~'));
+    let opens_a_code = |at: usize| matches!(text.get(at + 1), Some(b'0'..=b'9' | b';' | b'm' | b'K'));
+    is_unusual || memchr::memchr_iter(b'[', text).any(opens_a_code)
 }
 
 fn without_progress_bars(text: Cow<'_, str>) -> Cow<'_, str> {

@@ -5,6 +5,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
+use encoding_rs::UTF_8;
+
 use super::event::Entry;
 use super::excerpt::{CONTEXT_BYTES, Excerpt};
 
@@ -33,7 +35,7 @@ impl Passages {
         let later = self.later.iter().map(|passage| (passage.offset, &*passage.text));
         std::iter::once((0, whole_lines(&self.opening)))
             .chain(later)
-            .map(|(offset, text)| (offset, String::from_utf8_lossy(text)))
+            .map(|(offset, text)| (offset, UTF_8.decode_without_bom_handling(text).0))
     }
 
     /// Takes every piece of the log, in order.

@@ -4,42 +4,40 @@
 //! one of the 8-byte words that start at multiples of 8, so this reads only those words and looks each up
 //! in a table. It finds a phrase's first or last 15 bytes, so a phrase broken by a wrap is found too.
 
+use rustc_hash::FxHashSet;
+
 const WORD: usize = 8;
 const WINDOW: usize = 2 * WORD - 1;
 const FILTER_BITS: u32 = 21;
-const BUCKET_BITS: u32 = 15;
-/// A window holds a word at each of its first bytes.
-const WORDS_IN_WINDOW: usize = WINDOW - WORD + 1;
-const NO_WORD: u32 = u32::MAX;
+const PLACES_BITS: u32 = 16;
 
 pub(crate) struct Phrases {
     /// One bit for the hash of each word of each window.
     filter: Box<[u32; 1 << (FILTER_BITS - 5)]>,
-    windows: Vec<[u8; WINDOW]>,
-    /// For each shorter hash, the last word that has it. Words are numbered through all the windows.
-    buckets: Vec<u32>,
-    previous_in_bucket: Vec<u32>,
+    /// For each shorter hash, one bit for each place in a window at which a word with that hash starts.
+    places: Vec<u8>,
+    windows: FxHashSet<[u8; WINDOW]>,
 }
 
 impl Phrases {
     /// Phrases shorter than 15 bytes are left out.
     pub(crate) fn new<'a>(phrases: impl IntoIterator<Item = &'a str>) -> Self {
         let all = phrases.into_iter().chain(super::keywords::LONG_KEYWORDS).map(str::as_bytes);
-        let windows: Vec<[u8; WINDOW]> = all
+        let windows: FxHashSet<[u8; WINDOW]> = all
             .flat_map(|text| [text.first_chunk(), text.get(WINDOW..).and_then(<[u8]>::last_chunk)])
             .flatten()
             .copied()
             .collect();
         let mut filter = Box::new([0; _]);
-        let mut buckets = vec![NO_WORD; 1 << BUCKET_BITS];
-        let mut previous_in_bucket = Vec::with_capacity(windows.len() * WORDS_IN_WINDOW);
-        for word in windows.iter().flat_map(|window| window.array_windows()) {
-            let bit = hash(word, FILTER_BITS);
-            filter[bit / 32] |= 1 << (bit % 32);
-            let number = previous_in_bucket.len() as u32;
-            previous_in_bucket.push(std::mem::replace(&mut buckets[hash(word, BUCKET_BITS)], number));
+        let mut places = vec![0; 1 << PLACES_BITS];
+        for window in &windows {
+            for (place, word) in window.array_windows().enumerate() {
+                let bit = hash(word, FILTER_BITS);
+                filter[bit / 32] |= 1 << (bit % 32);
+                places[hash(word, PLACES_BITS)] |= 1 << place;
+            }
         }
-        Self { filter, windows, buckets, previous_in_bucket }
+        Self { filter, places, windows }
     }
 
     /// An offset inside the first stretch of `text` that begins or ends a phrase.
@@ -60,15 +58,17 @@ impl Phrases {
         }
     }
 
+    /// At most eight look-ups, however many phrases share the word.
     fn has_window_at(&self, text: &[u8], at: usize, word: &[u8; WORD]) -> bool {
-        let mut number = self.buckets[hash(word, BUCKET_BITS)];
-        while number != NO_WORD {
-            let window = &self.windows[number as usize / WORDS_IN_WINDOW];
-            let start = at.checked_sub(number as usize % WORDS_IN_WINDOW);
-            if start.is_some_and(|start| text[start..].first_chunk() == Some(window)) {
+        let mut places = self.places[hash(word, PLACES_BITS)];
+        while places != 0 {
+            let start = at.checked_sub(places.trailing_zeros() as usize);
+            let window = start.and_then(|start| text[start..].first_chunk());
+            if window.is_some_and(|window| self.windows.contains(window)) {
                 return true;
             }
-            number = self.previous_in_bucket[number as usize];
+            // Clears the lowest bit.
+            places &= places - 1;
         }
         false
     }

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, MatchKind};
 use regex::Regex;
 use serde::Deserialize;
 
@@ -91,7 +91,9 @@ impl Words {
     }
 
     fn searcher(&self) -> &AhoCorasick {
-        self.searcher.get_or_init(|| AhoCorasick::new(&self.texts).expect("a small automaton"))
+        // Only with this kind of match does the library use its vectorised search.
+        let build = || AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(&self.texts);
+        self.searcher.get_or_init(|| build().expect("a small automaton"))
     }
 
     fn as_alternatives(&self) -> String {

@@ -29,7 +29,7 @@ pub(in crate::triage) fn add_log_facts(failures: &mut [Failure], log: &Log) {
         mentions.push(in_passages.collect());
     }
     let is_printed = |application: &&Application| {
-        application.printed.iter().any(|printed| texts.iter().any(|(_, text)| text.contains(printed)))
+        application.printed.iter().any(|printed| texts.iter().any(|(_, text)| holds(text, printed)))
     };
     let application = tables().applications.iter().find(is_printed);
 
@@ -50,6 +50,11 @@ pub(in crate::triage) fn add_log_facts(failures: &mut [Failure], log: &Log) {
     }
 }
 
+/// On a passage, this is several times as fast as `str::contains`.
+fn holds(passage: &str, text: &str) -> bool {
+    memchr::memmem::find(passage.as_bytes(), text.as_bytes()).is_some()
+}
+
 impl<'a> Mentions<'a> {
     fn new(statement: &'static Statement, passage_offset: u64, passage: &'a str) -> Self {
         Self { statement, passage_offset, passage, starts: OnceCell::new() }
@@ -57,7 +62,7 @@ impl<'a> Mentions<'a> {
 
     fn offsets(&self) -> impl DoubleEndedIterator<Item = u64> {
         let search = || {
-            if !self.passage.contains(&self.statement.cue) {
+            if !holds(self.passage, &self.statement.cue) {
                 return Vec::new();
             }
             self.statement.regex().find_iter(self.passage).map(|found| found.start()).collect()
