@@ -31,10 +31,7 @@ pub(crate) fn feed(reader: &mut Reader, input: impl Read + Send) -> io::Result<(
     let mut buffer = vec![0; BUFFER_BYTES];
     let mut bytes_read = 0;
     loop {
-        let length = match input.read(&mut buffer) {
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
-            length => length?,
-        };
+        let length = read_some(&mut input, &mut buffer)?;
         if length == 0 {
             return Ok(());
         }
@@ -53,24 +50,50 @@ pub(crate) fn feed(reader: &mut Reader, input: impl Read + Send) -> io::Result<(
 fn feed_reading_ahead(reader: &mut Reader, input: &mut (impl Read + Send)) -> Option<io::Result<()>> {
     let search = reader.searcher();
     let (sender, chunks) = mpsc::sync_channel(CHUNKS_AHEAD);
-    let read_ahead = move || {
-        let mut is_wanted = true;
-        while is_wanted && read_chunk(input, |bytes| is_wanted = sender.send(search(bytes)).is_ok())? {}
-        Ok(())
+    // Buffers go round, since clearing a new one for each chunk would cost a tenth of the time.
+    let (give_back, used_buffers) = mpsc::channel::<Vec<u8>>();
+    let read_ahead = move || loop {
+        let mut buffer = used_buffers.try_recv().unwrap_or_default();
+        let outcome = read_chunk(input, &mut buffer);
+        let is_last = buffer.len() < CHUNK_BYTES;
+        if sender.send(search(buffer)).is_err() || is_last {
+            return outcome;
+        }
     };
     thread::scope(|scope| {
         let reading = thread::Builder::new().spawn_scoped(scope, read_ahead).ok()?;
-        chunks.into_iter().for_each(|chunk| reader.feed_chunk(chunk));
+        for chunk in chunks {
+            // Once the input has ended, nobody takes it.
+            let _ = give_back.send(reader.feed_chunk(chunk));
+        }
         Some(reading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     })
 }
 
-/// Hands on what it read, even on an error, and returns whether more may follow.
-fn read_chunk(input: &mut impl Read, hand_on: impl FnOnce(Vec<u8>)) -> io::Result<bool> {
-    let mut bytes = Vec::with_capacity(CHUNK_BYTES);
-    let length = input.take(CHUNK_BYTES as u64).read_to_end(&mut bytes);
-    hand_on(bytes);
-    Ok(length? == CHUNK_BYTES)
+/// Leaves what it read in `buffer`, even on an error.
+fn read_chunk(input: &mut impl Read, buffer: &mut Vec<u8>) -> io::Result<()> {
+    buffer.resize(CHUNK_BYTES, 0);
+    let mut filled = 0;
+    while filled < CHUNK_BYTES {
+        match read_some(input, &mut buffer[filled..]) {
+            Ok(length @ 1..) => filled += length,
+            end => {
+                buffer.truncate(filled);
+                return end.map(drop);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Reads nothing only at the end of the input.
+fn read_some(input: &mut impl Read, buffer: &mut [u8]) -> io::Result<usize> {
+    loop {
+        match input.read(buffer) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            length => return length,
+        }
+    }
 }
 
 fn unpacked<'a>(mut input: impl Read + Send + 'a) -> io::Result<Box<dyn Read + Send + 'a>> {

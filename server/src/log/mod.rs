@@ -69,6 +69,10 @@ pub(crate) trait Vocabulary: Send + Sync {
 /// The exceptions, warnings, assertions and crashes in a piece of text, one line each.
 pub(crate) fn error_messages(text: &str) -> Vec<String> {
     static NO_WORDS: LazyLock<Arc<Phrases>> = LazyLock::new(|| Arc::new(Phrases::new([])));
+    // Most texts hold no line of note, and are spared a reader.
+    if !keywords::KEYWORDS.is_match(text) && NO_WORDS.find(text.as_bytes()).is_none() {
+        return Vec::new();
+    }
     let mut reader = Reader::new(NO_WORDS.clone());
     reader.feed(text.as_bytes());
     let entries = reader.finish().entries;

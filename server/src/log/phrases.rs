@@ -14,7 +14,7 @@ const PLACES_BITS: u32 = 16;
 pub(crate) struct Phrases {
     /// One bit for the hash of each word of each window.
     filter: Box<[u32; 1 << (FILTER_BITS - 5)]>,
-    /// For each shorter hash, one bit for each place in a window at which a word with that hash starts.
+    /// For each second hash, one bit for each place in a window at which a word with that hash starts.
     places: Vec<u8>,
     windows: FxHashSet<[u8; WINDOW]>,
 }
@@ -32,9 +32,9 @@ impl Phrases {
         let mut places = vec![0; 1 << PLACES_BITS];
         for window in &windows {
             for (place, word) in window.array_windows().enumerate() {
-                let bit = hash(word, FILTER_BITS);
+                let bit = filter_hash(word);
                 filter[bit / 32] |= 1 << (bit % 32);
-                places[hash(word, PLACES_BITS)] |= 1 << place;
+                places[place_hash(word)] |= 1 << place;
             }
         }
         Self { filter, places, windows }
@@ -45,22 +45,19 @@ impl Phrases {
         let (words, _) = text.as_chunks::<WORD>();
         let filter = &*self.filter;
         let may_be_known = |word: &[u8; WORD]| {
-            let bit = hash(word, FILTER_BITS);
+            let bit = filter_hash(word);
             filter[bit / 32] >> (bit % 32) & 1 != 0
         };
-        let mut from = 0;
-        loop {
-            let index = from + words[from..].iter().position(may_be_known)?;
-            if self.has_window_at(text, index * WORD, &words[index]) {
-                return Some(index * WORD);
-            }
-            from = index + 1;
-        }
+        let is_known = |(index, word): &(usize, &[u8; WORD])| {
+            may_be_known(word) && self.has_window_at(text, index * WORD, word)
+        };
+        words.iter().enumerate().find(is_known).map(|(index, _)| index * WORD)
     }
 
     /// At most eight look-ups, however many phrases share the word.
+    #[cold]
     fn has_window_at(&self, text: &[u8], at: usize, word: &[u8; WORD]) -> bool {
-        let mut places = self.places[hash(word, PLACES_BITS)];
+        let mut places = self.places[place_hash(word)];
         while places != 0 {
             let start = at.checked_sub(places.trailing_zeros() as usize);
             let window = start.and_then(|start| text[start..].first_chunk());
@@ -74,8 +71,13 @@ impl Phrases {
     }
 }
 
-fn hash(word: &[u8; WORD], bits: u32) -> usize {
-    (u64::from_le_bytes(*word).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - bits)) as usize
+fn filter_hash(word: &[u8; WORD]) -> usize {
+    (u64::from_le_bytes(*word).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - FILTER_BITS)) as usize
+}
+
+/// With another factor, so that a word that passed the filter by chance is likely to fail here.
+fn place_hash(word: &[u8; WORD]) -> usize {
+    (u64::from_le_bytes(*word).wrapping_mul(0xc2b2_ae3d_27d4_eb4f) >> (64 - PLACES_BITS)) as usize
 }
 
 #[cfg(test)]
@@ -90,5 +92,17 @@ mod tests {
             assert!(phrases.find(text.as_bytes()).is_some_and(|at| at >= padding));
             assert_eq!(phrases.find(text.replace("rs", "r short").as_bytes()), None);
         }
+    }
+
+    #[test]
+    fn a_word_may_stand_at_different_places_in_different_phrases() {
+        let texts = ["overflow in sum", "an overflow, too", "stack, overflow"];
+        let phrases = Phrases::new(texts);
+        for text in texts {
+            for padding in 0..WORD {
+                assert!(phrases.find(format!("{}{text}", ".".repeat(padding)).as_bytes()).is_some());
+            }
+        }
+        assert_eq!(phrases.find(b"a heap overflow is near"), None);
     }
 }

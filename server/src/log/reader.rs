@@ -44,8 +44,8 @@ impl Reader {
         move |bytes| Chunk { has_phrase: vocabulary.phrases().find(&bytes).is_some(), bytes }
     }
 
-    /// Has the same effect as feeding the chunk's bytes.
-    pub(crate) fn feed_chunk(&mut self, Chunk { bytes, has_phrase }: Chunk) {
+    /// Has the same effect as feeding the chunk's bytes, and hands them back.
+    pub(crate) fn feed_chunk(&mut self, Chunk { bytes, has_phrase }: Chunk) -> Vec<u8> {
         match memchr::memchr2(b'\n', b'\r', &bytes) {
             Some(edge) if !has_phrase && self.decoder.changes_nothing() => {
                 // The first line began in an earlier chunk, so the search saw only part of it.
@@ -54,6 +54,7 @@ impl Reader {
             }
             _ => self.feed(&bytes),
         }
+        bytes
     }
 
     /// The log as if it ended here.

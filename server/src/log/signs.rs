@@ -78,11 +78,14 @@ impl Signs {
 
 impl Words {
     pub(super) fn are_in(&self, text: &[u8]) -> bool {
-        self.searcher().is_match(text)
+        !self.texts.is_empty() && self.searcher().is_match(text)
     }
 
     /// How many different ones `texts` hold between them.
     pub(super) fn count_in<'a>(&self, texts: impl Iterator<Item = &'a [u8]>) -> usize {
+        if self.texts.is_empty() {
+            return 0;
+        }
         let found = texts.flat_map(|text| self.searcher().find_iter(text));
         found
             .map(|found| self.texts[found.pattern().as_usize()].to_lowercase())

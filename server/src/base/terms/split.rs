@@ -7,52 +7,56 @@ use tantivy::tokenizer::{Language, RawTokenizer, Stemmer, TextAnalyzer};
 
 use super::is_quantity;
 
-const MAX_REMEMBERED_WORDS: usize = 20_000;
-
-/// Each with its share of the word.
-type Terms = Box<[(Box<str>, f32)]>;
+/// Common words come early, so the first ones are kept.
+const MAX_REMEMBERED_STEMS: usize = 10_000;
 
 thread_local! {
-    /// Stemming is slow, and texts use the same few thousand words again and again.
-    static REMEMBERED: RefCell<HashMap<Box<str>, Terms>> = RefCell::default();
+    static STEMS: RefCell<Stems> = RefCell::new(Stems::new());
+}
+
+/// Stemming is slow, and texts use the same few thousand words again and again.
+struct Stems {
+    stemmer: TextAnalyzer,
+    remembered: HashMap<Box<str>, Box<str>>,
 }
 
 /// Emits each term of `word` with its share of the word. `DataLoader` gives `dataload`, `data` and
 /// `loader`, so that it meets both "dataloader" and "data loader".
 pub(super) fn each_term(word: &str, mut emit: impl FnMut(&str, f32)) {
-    let mut emit_all = |terms: &Terms| terms.iter().for_each(|(term, share)| emit(term, *share));
-    REMEMBERED.with_borrow_mut(|remembered| {
-        if let Some(terms) = remembered.get(word) {
-            return emit_all(terms);
-        }
-        if remembered.len() == MAX_REMEMBERED_WORDS {
-            remembered.clear();
-        }
-        let terms = terms_of(word);
-        emit_all(&terms);
-        remembered.insert(word.into(), terms);
-    });
-}
-
-fn terms_of(word: &str) -> Terms {
+    let mut emit_stem = |text: &str, share: f32| {
+        STEMS.with_borrow_mut(|stems| stems.with_stem(text, |stem| emit(stem, share)));
+    };
+    if word.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        return emit_stem(word, 1.0);
+    }
     let parts = identifier_parts(word);
-    let whole = stem(&word.replace('_', "").to_lowercase());
+    let whole = word.replace('_', "").to_lowercase();
     if parts == [word] || word.starts_with(|c: char| c.is_ascii_digit()) {
-        return [(whole, 1.0)].into();
+        return emit_stem(&whole, 1.0);
     }
-    let share = 0.8 / parts.len().max(2) as f32;
-    let mut terms = vec![(whole, 0.6)];
+    emit_stem(&whole, 0.6);
     for part in parts.iter().filter(|part| !is_quantity(part)) {
-        terms.push((stem(&part.to_lowercase()), share));
+        emit_stem(&part.to_lowercase(), 0.8 / parts.len().max(2) as f32);
     }
-    terms.into()
 }
 
-fn stem(word: &str) -> Box<str> {
-    let mut stemmer =
-        TextAnalyzer::builder(RawTokenizer::default()).filter(Stemmer::new(Language::English)).build();
-    let mut tokens = stemmer.token_stream(word);
-    tokens.next().map_or(word, |token| &token.text).into()
+impl Stems {
+    fn new() -> Self {
+        let stemmer = TextAnalyzer::builder(RawTokenizer::default()).filter(Stemmer::new(Language::English));
+        Self { stemmer: stemmer.build(), remembered: HashMap::new() }
+    }
+
+    fn with_stem(&mut self, word: &str, take: impl FnOnce(&str)) {
+        if let Some(stem) = self.remembered.get(word) {
+            return take(stem);
+        }
+        let mut tokens = self.stemmer.token_stream(word);
+        let Some(stem) = tokens.next() else { return };
+        if self.remembered.len() < MAX_REMEMBERED_STEMS {
+            self.remembered.insert(word.into(), stem.text.as_str().into());
+        }
+        take(&stem.text);
+    }
 }
 
 /// Cuts at underscores, digits and changes of case: `BCEWithLogits_loss` is `BCE`, `With`, `Logits`, `loss`.

@@ -165,7 +165,9 @@ fn positions_are_in_the_original_text() {
 fn read_searched(chunks: &[&[u8]]) -> Log {
     let mut reader = Reader::new(DECK.clone());
     let search = reader.searcher();
-    chunks.iter().for_each(|chunk| reader.feed_chunk(search(chunk.to_vec())));
+    for chunk in chunks {
+        reader.feed_chunk(search(chunk.to_vec()));
+    }
     reader.finish()
 }
 
