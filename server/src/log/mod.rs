@@ -4,6 +4,7 @@
 //!   around the lines that [`sieve`] picks by their [`keywords`] and [`phrases`].
 //! - [`parse`] turns an excerpt into [`line`]s, undoing [`json`], [`wrap`]s and [`prefix`]es.
 //! - An [`assembler`] for each process makes events of its [`landmark`]s, and [`journal`] keeps them.
+//!   An application's [`report`] is read apart, since it puts the message before the frames.
 //! - The [`record`] also holds what [`loss_watch`] learns from healthy lines, and the ranks' last [`stall`].
 
 mod assembler;
@@ -30,6 +31,7 @@ mod probe;
 mod progress;
 mod reader;
 mod record;
+mod report;
 mod resumption;
 mod sieve;
 mod signs;

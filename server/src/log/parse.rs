@@ -13,7 +13,7 @@ use super::opening::Opening;
 use super::prefix::{self, WriterId};
 use super::prefixed_line::PrefixedLine;
 use super::signs::{Signs, Words};
-use super::{Vocabulary, caught, label, landmark, message, resumption, wrap};
+use super::{Vocabulary, caught, label, landmark, message, report, resumption, wrap};
 use crate::base::position::{LineNumber, Position};
 
 const BARE_MESSAGE_LINES: usize = 6;
@@ -38,7 +38,19 @@ pub(super) fn entries(
     let mut run_starts = Vec::new();
     let mut has_seen_trouble = false;
     let mut open_warning = None;
+    let may_hold_a_report = vocabulary.signs().may_hold_a_report(excerpt.text);
+    let mut report_end = 0;
     for (index, &this) in printed.iter().enumerate() {
+        if index < report_end {
+            continue;
+        }
+        if may_hold_a_report
+            && let Some((event, length)) = report::read(&printed[index..], vocabulary.signs())
+        {
+            events.push(event);
+            report_end = index + length;
+            continue;
+        }
         let is_repeat = has_seen_trouble && opening.is_repeated_by(&lines[index..]);
         if let Some(sign) =
             vocabulary.signs().run_start(this.text()).or(is_repeat.then_some(RunSign::RepeatedOpening))

@@ -25,6 +25,9 @@ pub(crate) struct Signs {
     pub(super) another_framework: Words,
     pub(super) probably_pytorch: Words,
     pub(super) training: Words,
+    pub(super) report_headings: Words,
+    pub(super) report_class_fields: Words,
+    pub(super) report_message_fields: Words,
     #[serde(skip)]
     prompt: OnceLock<Regex>,
 }
@@ -42,6 +45,11 @@ impl Signs {
     /// The texts by which the start of a run is found in a long log.
     pub(crate) fn run_start_phrases(&self) -> impl Iterator<Item = &str> {
         self.banners.texts.iter().chain(&self.launchers.texts).map(String::as_str)
+    }
+
+    pub(super) fn may_hold_a_report(&self, text: &[u8]) -> bool {
+        let mut openings = self.report_headings.texts.iter().chain(&self.report_class_fields.texts);
+        openings.any(|opening| memchr::memmem::find(text, opening.as_bytes()).is_some())
     }
 
     pub(super) fn run_start(&self, line: &str) -> Option<RunSign> {
@@ -79,6 +87,11 @@ impl Signs {
 impl Words {
     pub(super) fn are_in(&self, text: &[u8]) -> bool {
         !self.texts.is_empty() && self.searcher().is_match(text)
+    }
+
+    /// The rest of the line after one of them, trimmed.
+    pub(super) fn text_after<'a>(&self, line: &'a str) -> Option<&'a str> {
+        self.texts.iter().find_map(|text| Some(line.split_once(text)?.1.trim()))
     }
 
     /// How many different ones `texts` hold between them.

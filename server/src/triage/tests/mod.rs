@@ -8,6 +8,7 @@ mod jobs;
 mod limits;
 mod losses;
 mod quiet;
+mod reports;
 mod runs;
 mod styles;
 
