@@ -53,6 +53,10 @@ pub(super) fn register(environment: &mut Environment) {
         let kinship = package.and_then(|package| ecosystem().kinship(package));
         matches!(kinship, Some(Kinship::GpuStack | Kinship::BuiltOnPyTorch))
     });
+    environment.add_function("distribution", |module: &Value| match module.as_str() {
+        Some(module) => Value::from(ecosystem().distribution(module)),
+        None => Value::UNDEFINED,
+    });
     environment.add_function("package_of", |class: &Value| {
         class.as_str().and_then(package_of).map_or(Value::UNDEFINED, Value::from)
     });

@@ -1,5 +1,6 @@
 //! What is PyTorch's and what is not, from `corpus/ecosystem.toml`, which explains each list.
 
+use std::collections::BTreeMap;
 use std::sync::{LazyLock, OnceLock};
 
 use regex::Regex;
@@ -15,6 +16,7 @@ pub(crate) struct Ecosystem {
     messages: Messages,
     code: Code,
     pub(crate) exceptions: Exceptions,
+    distributions: BTreeMap<String, String>,
     pub(super) signs: Signs,
     pub(crate) commands: Commands,
     pub(crate) reruns: Reruns,
@@ -107,6 +109,11 @@ impl Ecosystem {
         }
     }
 
+    /// The name under which the package of this import name is installed.
+    pub(super) fn distribution<'a>(&'a self, module: &'a str) -> &'a str {
+        self.distributions.get(module).map_or(module, String::as_str)
+    }
+
     /// Whether a path that goes on like this after `torch/` is PyTorch's own file.
     pub(crate) fn is_inside_torch(&self, path: &str) -> bool {
         let module = path.strip_suffix(".py").unwrap_or(path);
@@ -151,6 +158,12 @@ mod tests {
         assert_eq!(ecosystem().kinship("lightning"), Some(Kinship::BuiltOnPyTorch));
         assert_eq!(ecosystem().kinship("jax"), Some(Kinship::AnotherFramework));
         assert_eq!(ecosystem().kinship("jaxtyping"), None);
+    }
+
+    #[test]
+    fn an_import_may_be_installed_under_another_name() {
+        assert_eq!(ecosystem().distribution("whisper"), "openai-whisper");
+        assert_eq!(ecosystem().distribution("transformers"), "transformers");
     }
 
     #[test]

@@ -12,6 +12,7 @@ use super::command::Installer;
 use super::recipe::{Companion, Recipe};
 use super::setup::{self, Setup};
 use super::{COMPANIONS, releases};
+use crate::cards::ecosystem;
 
 /// Compiles the package anew against the installed torch, and touches nothing else.
 const REBUILD: [&str; 4] = ["--force-reinstall", "--no-deps", "--no-cache-dir", "--no-build-isolation"];
@@ -33,7 +34,8 @@ pub(in crate::cards) fn functions() -> [(&'static str, Value); 6] {
 }
 
 fn version(state: &State, package: &str) -> Value {
-    setup::installed_version(state, package).map_or(Value::UNDEFINED, Value::from)
+    let by_import_name = || setup::installed_version(state, ecosystem().distribution(package));
+    setup::installed_version(state, package).or_else(by_import_name).map_or(Value::UNDEFINED, Value::from)
 }
 
 /// The Pythons for which a requirement such as `torch==2.1.0` has wheels.
