@@ -18,7 +18,8 @@ const MAX_PASSAGES: usize = 64;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Passages {
-    opening: Vec<u8>,
+    /// Shared by a reader, its checkpoints and their logs, which adds up over hundreds of watched files.
+    opening: Arc<Vec<u8>>,
     /// In order, and without overlap.
     later: Vec<Passage>,
 }
@@ -41,7 +42,10 @@ impl Passages {
     /// Takes every piece of the log, in order.
     pub(super) fn keep_opening(&mut self, text: &[u8]) {
         let missing = OPENING_BYTES - self.opening.len();
-        self.opening.extend_from_slice(&text[..missing.min(text.len())]);
+        if missing > 0 {
+            let added = &text[..missing.min(text.len())];
+            Arc::make_mut(&mut self.opening).extend_from_slice(added);
+        }
     }
 
     /// Takes an excerpt and the entries that were found in it.

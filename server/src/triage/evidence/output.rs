@@ -1,6 +1,6 @@
 //! What the rest of a run's output says: its batch size, how far it got, its GPU and its versions.
 
-use std::cell::OnceCell;
+use std::cell::{RefCell, RefMut};
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -9,12 +9,19 @@ use crate::base::facts::{Facts, Origin};
 use crate::log::Log;
 use crate::triage::Failure;
 
-/// Where one passage makes one [`Statement`]. It is searched only if no later passage makes it too.
+/// Where one passage makes one [`Statement`]. It is searched only as far as a failure needs it.
 struct Mentions<'a> {
     statement: &'static Statement,
     passage_offset: u64,
     passage: &'a str,
-    starts: OnceCell<Vec<usize>>,
+    search: RefCell<Search>,
+}
+
+#[derive(Default)]
+struct Search {
+    /// Where each mention so far starts in the passage.
+    starts: Vec<usize>,
+    resumes_at: usize,
 }
 
 /// Adds the facts named `log.*` to the failures of one log. A fact that is already known stays.
@@ -34,7 +41,7 @@ pub(in crate::triage) fn add_log_facts(failures: &mut [Failure], log: &Log) {
     let application = tables().applications.iter().find(is_printed);
 
     let commands = mentions.iter().flatten().filter(|mentions| mentions.statement.starts_run);
-    let mut run_starts: Vec<u64> = commands.flat_map(Mentions::offsets).collect();
+    let mut run_starts: Vec<u64> = commands.flat_map(Mentions::all_offsets).collect();
     let earlier = failures.iter().filter(|failure| failure.earlier);
     run_starts.extend(earlier.flat_map(|failure| &failure.extents).map(|extent| extent.end.offset.0));
     for failure in failures {
@@ -57,22 +64,35 @@ fn holds(passage: &str, text: &str) -> bool {
 
 impl<'a> Mentions<'a> {
     fn new(statement: &'static Statement, passage_offset: u64, passage: &'a str) -> Self {
-        Self { statement, passage_offset, passage, starts: OnceCell::new() }
+        Self { statement, passage_offset, passage, search: RefCell::default() }
     }
 
-    fn offsets(&self) -> impl DoubleEndedIterator<Item = u64> {
-        let search = || {
-            if !holds(self.passage, &self.statement.cue) {
-                return Vec::new();
-            }
-            self.statement.regex().find_iter(self.passage).map(|found| found.start()).collect()
-        };
-        self.starts.get_or_init(search).iter().map(|&start| self.passage_offset + start as u64)
+    fn all_offsets(&self) -> Vec<u64> {
+        self.starts_before(u64::MAX).iter().map(|&start| self.passage_offset + start as u64).collect()
     }
 
     fn last_within(&self, range: &Range<u64>) -> Option<regex::Captures<'a>> {
-        let offset = self.offsets().rfind(|offset| range.contains(offset))?;
-        self.statement.regex().captures_at(self.passage, (offset - self.passage_offset) as usize)
+        let is_within = |start: &&usize| range.contains(&(self.passage_offset + **start as u64));
+        let start = *self.starts_before(range.end).iter().rfind(is_within)?;
+        self.statement.regex().captures_at(self.passage, start)
+    }
+
+    /// All that come before the offset `end` in the log, and perhaps more.
+    fn starts_before(&self, end: u64) -> RefMut<'_, Vec<usize>> {
+        let mut search = self.search.borrow_mut();
+        while search.resumes_at < self.passage.len() && self.passage_offset + (search.resumes_at as u64) < end
+        {
+            let lacks_the_cue = search.resumes_at == 0 && !holds(self.passage, &self.statement.cue);
+            let found = if lacks_the_cue {
+                None
+            } else {
+                self.statement.regex().find_at(self.passage, search.resumes_at)
+            };
+            let found = found.filter(|found| !found.is_empty());
+            search.starts.extend(found.map(|found| found.start()));
+            search.resumes_at = found.map_or(self.passage.len(), |found| found.end());
+        }
+        RefMut::map(search, |search| &mut search.starts)
     }
 }
 
