@@ -71,6 +71,24 @@ fn the_users_own_model() {
 }
 
 #[test]
+fn a_caught_exception_gets_its_callers_from_the_one_raised_in_its_place() {
+    let caught =
+        traceback(&["~/peft/load.py | attach | move(weights)", "~/torch/nn/modules/module.py | to | go()"]);
+    let raised_in = |function: &str| {
+        let handler = format!("~/peft/load.py | {function} | raise SetupError() from error");
+        let raised = traceback(&["tune.py | <module> | model = attach(base)", &handler]);
+        let raised = raised.replace(OUT_OF_MEMORY, "peft.SetupError: no adapter\n");
+        format!("{caught}\nThe above exception was the direct cause of the following exception:\n\n{raised}")
+    };
+    check(
+        &raised_in("attach"),
+        Origin::Frames,
+        json!({ "package": "torch", "library": "peft", "file": "tune.py" }),
+    );
+    check(&raised_in("elsewhere"), Origin::Frames, json!({ "package": "torch", "file": null }));
+}
+
+#[test]
 fn a_pretrained_model_under_a_trainer() {
     check_frames(
         &[

@@ -8,7 +8,7 @@ use super::tables::{Application, Sign, tables};
 use crate::base::facts::{Facts, Origin, Origin::Frames};
 use crate::base::pattern::pattern;
 use crate::cards::{Kinship, ecosystem};
-use crate::log::{Chaining, Event, Message};
+use crate::log::{Chaining, Event, Frame, Message};
 
 /// The facts named `frames.*`, for one message of the event.
 pub(in crate::triage) fn frame_facts(event: &Event, message: &Message) -> Facts {
@@ -43,17 +43,30 @@ pub(in crate::triage) fn frame_facts(event: &Event, message: &Message) -> Facts 
 
 /// Outermost first. What a worker raised goes on from the frames of the process that passed it on.
 fn stack<'a>(event: &'a Event, message: &'a Message) -> Vec<Place<'a>> {
-    let mut stack = Vec::new();
-    for other in &event.chain {
+    let index = event.chain.iter().position(|other| std::ptr::eq(other, message));
+    let (so_far, later) = event.chain.split_at(index.map_or(event.chain.len(), |index| index + 1));
+    let mut frames: Vec<&Frame> = Vec::new();
+    for other in so_far {
         if other.chaining != Chaining::Original {
-            stack.clear();
+            frames.clear();
         }
-        stack.extend(other.frames.iter().map(Place::of));
-        if std::ptr::eq(other, message) {
-            break;
-        }
+        frames.extend(&other.frames);
     }
-    stack
+    for handler in later {
+        let Some(callers) = frames.first().and_then(|catcher| callers_of(catcher, handler)) else { break };
+        frames.splice(..0, callers);
+    }
+    frames.into_iter().map(Place::of).collect()
+}
+
+/// A caught exception's traceback starts at the function that caught it. Only the exception that was raised
+/// there in turn shows who had called that function.
+fn callers_of<'a>(catcher: &Frame, handler: &'a Message) -> Option<&'a [Frame]> {
+    if handler.chaining == Chaining::Original {
+        return None;
+    }
+    let is_the_catcher = |frame: &Frame| frame.path == catcher.path && frame.function == catcher.function;
+    Some(&handler.frames[..handler.frames.iter().rposition(is_the_catcher)?])
 }
 
 /// `actors` are the frames that do more than pass a call on.
