@@ -36,7 +36,7 @@ class Script:
         self.parents = {child: node for node in ast.walk(self.tree) for child in ast.iter_child_nodes(node)}
         kinds = (ast.Call, ast.Expr, ast.Assign, ast.AugAssign, ast.Return)
         self.code: dict[ast.AST, str] = {n: ast.unparse(n) for n in self.parents if isinstance(n, kinds)}
-        self.answers: dict[str, bool] = {}
+        self.answers: dict[str, list[ast.Call]] = {}
 
     def find(self, kind: type[T], pattern: str, within: ast.AST | None = None) -> list[T]:
         nodes = ast.walk(within) if within else self.code
@@ -53,10 +53,13 @@ class Script:
     def scope(self, node: ast.AST) -> ast.AST:
         return self.around(node, ast.FunctionDef) or self.tree
 
-    def has(self, pattern: str) -> bool:
+    def calls(self, pattern: str) -> list[ast.Call]:
         if pattern not in self.answers:
-            self.answers[pattern] = bool(self.find(ast.Call, pattern))
+            self.answers[pattern] = self.find(ast.Call, pattern)
         return self.answers[pattern]
+
+    def has(self, pattern: str) -> bool:
+        return bool(self.calls(pattern))
 
     def edited(self, edits: Edits) -> str:
         """The script with each node's text replaced. A line break in a replacement keeps the indent."""

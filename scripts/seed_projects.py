@@ -3,8 +3,9 @@
 Usage: seed_projects.py BINARY FOLDER [--misses]
 
 Each folder in FOLDER is a project. Sites are picked by their spelling alone: a file is paired with those that
-a training script imports with it, and a seed needs one end in the file and the other in the rest. A seed is
-found when those files then have more findings of its card.
+a training script imports with it, and a seed needs one end in the file and the other in the rest. Code that
+nothing names gets no seed, and nor does a site where the edit would be no mistake. A seed is found when the
+program's files then have more findings of its card.
 """
 
 import ast
@@ -20,15 +21,18 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from seed_pitfalls import BACKWARD, LOOPS, STEP, Edits, Script
+from seed_programs import Program, is_module, programs, word
 
 # So that a project with forty models does not outweigh the others.
 MAX_SEEDS_OF_A_KIND = 5
 CROSS_ENTROPY = r"\S*(CrossEntropyLoss|cross_entropy)\(.*"
 COLLECTIVE = r"(dist|torch\.distributed)\.(all_reduce|all_gather|barrier|broadcast)\(.*"
-PARTS = r"[^(]*(backbone|encoder|extractor|generator|fpn)"
+NO_LOGITS = r"[\[{]|[\w.]*(dict|list|tuple|loss|sig|softmax|normalize)"
+EVAL = r"\S+\.(eval\(\)|train\(False\))"
+TRAIN = r"\S+\.train\((True)?\)"
 # The file to edit, the files of its program, and the edits.
 Site = tuple[Path, list[Path], Edits]
-Seeder = Callable[[Script, list[Script]], Iterator[Edits]]
+Seeder = Callable[[Script, Program], Iterator[Edits]]
 SEEDERS: list[tuple[str, Seeder]] = []
 
 
@@ -36,152 +40,159 @@ def seeds(card: str) -> Callable[[Seeder], None]:
     return lambda seeder: SEEDERS.append((card, seeder))
 
 
-def any_has(scripts: list[Script], pattern: str) -> bool:
-    return any(script.has(pattern) for script in scripts)
+def statements(s: Script, program: Program, pattern: str) -> list[ast.Expr]:
+    return [node for node in s.find(ast.Expr, pattern) if node in program.live]
 
 
-def is_called(definition: ast.AST | None, scripts: list[Script]) -> bool:
-    return any_has(scripts, rf"([\w.]+\.)?{getattr(definition, 'name', '-')}\(.*")
+def elsewhere(s: Script, program: Program, pattern: str) -> list[ast.Call]:
+    return [call for call in program.calls(pattern) if program.script_of[call] is not s]
 
 
-def is_a_part(s: Script, making: ast.Call) -> bool:
-    """Whether a module is made inside another, or is named as one whose output goes to no loss."""
-    owner = s.around(making, ast.ClassDef)
-    is_in_module = isinstance(owner, ast.ClassDef) and any("Module" in ast.unparse(it) for it in owner.bases)
-    return is_in_module or bool(re.match(PARTS, s.code.get(s.parents[making], ""), re.IGNORECASE))
+def is_called_elsewhere(s: Script, program: Program, definition: ast.AST) -> bool:
+    return any(program.script_of[use] is not s for use in program.mentions.get(definition, []))
 
 
-def models(s: Script, rest: list[Script]) -> Iterator[ast.ClassDef]:
-    """The classes that another file makes, itself or through a function of this one, but not as a layer."""
-    definitions = [node for node in s.tree.body if isinstance(node, ast.ClassDef | ast.FunctionDef)]
-    for model in (node for node in definitions if isinstance(node, ast.ClassDef)):
-        making = rf"([\w.]+\.)?{model.name}\(.*"
-        makers = [node for node in definitions if s.find(ast.Call, making, node)]
-        names = [model.name] + [node.name for node in makers if s.find(ast.Return, ".*", node)]
-        pattern = rf"([\w.]+\.)?({'|'.join(names)})\(.*"
-        is_part = [is_a_part(it, call) for it in rest for call in it.find(ast.Call, pattern)]
-        if (
-            is_part
-            and not any(is_part)
-            and not any(s.around(it, ast.ClassDef) for it in s.find(ast.Call, making))
-        ):
-            yield model
+def models(s: Script, program: Program) -> list[ast.ClassDef]:
+    """Those of this file that another file trains, apart from those whose output goes into a further layer."""
+    own = [model for model in program.models if program.script_of[model] is s]
+    is_trained_elsewhere = program.calls(BACKWARD) and not s.has(BACKWARD)
+    return [model for model in own if is_trained_elsewhere and not program.feeds_a_layer(model)]
 
 
-def outputs(s: Script, model: ast.ClassDef) -> list[ast.expr]:
-    """What `forward` returns, or the first of several results."""
+def final_result(s: Script, value: ast.expr) -> ast.expr:
+    parts = value.elts if isinstance(value, ast.Tuple) else [value]
+    for part in parts:
+        name = re.escape(ast.unparse(part))
+        feeding = s.find(ast.Assign, rf"(?!{name} =)\w+ = self\.\w+\({name}\)", s.scope(value))
+        if not feeding:
+            return part
+    return parts[0]
+
+
+def logits(s: Script, model: ast.ClassDef) -> list[ast.expr]:
+    """What `forward` returns, or the first such result that goes into no layer. Nothing if not logits."""
     returns = [n for n in s.find(ast.Return, ".*", model) if getattr(s.scope(n), "name", "") == "forward"]
-    return [n.value.elts[0] if isinstance(n.value, ast.Tuple) else n.value for n in returns if n.value]
+    values = [final_result(s, node.value) for node in returns if node.value]
+    for value in values:
+        settings = s.find(ast.Assign, rf"{re.escape(ast.unparse(value))} = .*", s.scope(value))
+        last = max(settings, key=lambda node: node.lineno).value if settings else value
+        if re.search("repr|emb|hidden", word(value)):
+            return []
+        if re.match(NO_LOGITS, ast.unparse(last), re.IGNORECASE):
+            return []
+    return values
 
 
 @seeds("softmax-before-cross-entropy")
-def end_model_in_softmax(s: Script, rest: list[Script]) -> Iterator[Edits]:
-    if any_has(rest, CROSS_ENTROPY) and not s.has(CROSS_ENTROPY):
-        for model in models(s, rest):
-            values = outputs(s, model)
-            if values and not any(re.search(r"\b(result|dict)\b|\{", ast.unparse(it)) for it in values):
+def end_model_in_softmax(s: Script, program: Program) -> Iterator[Edits]:
+    if elsewhere(s, program, CROSS_ENTROPY) and not s.has(CROSS_ENTROPY):
+        for model in models(s, program):
+            if "Discriminator" not in model.name and (values := logits(s, model)):
                 yield [(value, f"torch.softmax({ast.unparse(value)}, dim=1)") for value in values]
 
 
 @seeds("softmax-before-nll-loss")
-def drop_logarithm(s: Script, rest: list[Script]) -> Iterator[Edits]:
-    if any_has(rest, r"\S*(nll_loss|NLLLoss)\(.*"):
-        for model in models(s, rest):
+def drop_logarithm(s: Script, program: Program) -> Iterator[Edits]:
+    if elsewhere(s, program, r"\S*(nll_loss|NLLLoss)\(.*"):
+        for model in models(s, program):
             if calls := s.find(ast.Call, r"(F\.log_softmax|nn\.LogSoftmax)\(.*", model):
                 yield [(call.func, re.sub("log_|Log", "", ast.unparse(call.func))) for call in calls]
 
 
 @seeds("sigmoid-before-bce-with-logits")
-def end_model_in_sigmoid(s: Script, rest: list[Script]) -> Iterator[Edits]:
-    if any_has(rest, r"\S*(BCEWithLogitsLoss|binary_cross_entropy_with_logits)\(.*"):
-        for model in models(s, rest):
-            if values := outputs(s, model):
+def end_model_in_sigmoid(s: Script, program: Program) -> Iterator[Edits]:
+    if elsewhere(s, program, r"\S*(BCEWithLogitsLoss|binary_cross_entropy_with_logits)\(.*"):
+        for model in models(s, program):
+            if values := logits(s, model):
                 yield [(value, f"torch.sigmoid({ast.unparse(value)})") for value in values]
 
 
 @seeds("validation-without-eval")
-def drop_eval(s: Script, rest: list[Script]) -> Iterator[Edits]:
-    has_layer = any(it.has(r"\S*nn\.(Dropout|BatchNorm).*") and any(models(it, [s, *rest])) for it in rest)
-    evals = s.find(ast.Expr, r"\S+\.eval\(\)")
-    names = [getattr(s.scope(it), "name", "") for it in evals]
-    names += [ast.unparse(n.iter) for it in evals for n in ast.walk(s.scope(it)) if isinstance(n, ast.For)]
-    if has_layer and any(re.search("val|test|dev", name) for name in names):
-        yield [(node, "pass") for node in evals]
+def drop_eval(s: Script, program: Program) -> Iterator[Edits]:
+    others = [model for model in program.models if program.script_of[model] is not s]
+    if not program.calls(r"\S*nn\.(Dropout|BatchNorm).*", program.reach(others)):
+        return
+    evals = [it for it in statements(s, program, EVAL) if not is_module(s.around(it, ast.ClassDef))]
+    evals = [it for it in evals if not re.search(r"evaluator\.", s.code[it], re.IGNORECASE)]
+    # A caller or a helper that switches the mode itself leaves nothing to find.
+    switching = {program.scope(call) for call in elsewhere(s, program, EVAL)}
+    for scope in {s.scope(node) for node in evals}:
+        names = [ast.unparse(node.iter) for node in ast.walk(scope) if isinstance(node, ast.For)]
+        is_validation = any(re.search("val|test|dev", name) for name in [getattr(scope, "name", ""), *names])
+        callers = map(program.scope, program.mentions.get(scope, []))
+        helpers = [it for call in ast.walk(scope) for it in program.named_by(call) if scope is not s.tree]
+        if is_validation and switching.isdisjoint([*callers, *helpers]):
+            yield [(node, "pass") for node in evals]
+            return
 
 
 @seeds("eval-mode-never-undone")
-def drop_train(s: Script, rest: list[Script]) -> Iterator[Edits]:
-    for node in s.find(ast.Expr, r"\S+\.train\(\)"):
-        is_split = is_called(s.scope(node), rest) or not s.has(r"\S+\.eval\(\)")
-        if is_split and any_has([s, *rest], r"\S+\.eval\(\)") and s.find(ast.Expr, BACKWARD, s.scope(node)):
-            yield [(twin, "pass") for twin in s.find(ast.Expr, re.escape(s.code[node]))]
+def drop_train(s: Script, program: Program) -> Iterator[Edits]:
+    for node in statements(s, program, TRAIN):
+        twins = s.find(ast.Expr, re.escape(s.code[node]))
+        is_split = is_called_elsewhere(s, program, s.scope(node)) or not s.has(EVAL)
+        # One loop has to run both switches, and nothing else that switches back.
+        is_needed = any(
+            node in loop
+            and program.calls(EVAL, loop)
+            and all(program.parent(call) in twins for call in program.calls(TRAIN, loop))
+            for loop in program.training_loops
+        )
+        if is_split and is_needed and program.calls(BACKWARD, program.reach([s.scope(node)])):
+            yield [(twin, "pass") for twin in twins]
 
 
 @seeds("missing-zero-grad")
-def drop_zero_grad(s: Script, rest: list[Script]) -> Iterator[Edits]:
-    for node in s.find(ast.Expr, r"\S+\.zero_grad\(.*\)"):
-        if is_called(s.scope(node), rest) and s.find(ast.Expr, STEP, s.scope(node)):
-            yield [(twin, "pass") for twin in s.find(ast.Expr, re.escape(s.code[node]), s.scope(node))]
+def drop_zero_grad(s: Script, program: Program) -> Iterator[Edits]:
+    for node in statements(s, program, r"\S+\.zero_grad\(.*\)"):
+        scope, clearing = s.scope(node), re.escape(s.code[node].split(".zero_grad")[0]) + r"\.zero_grad\(.*"
+        twins, runs = s.find(ast.Expr, clearing, scope), program.reach([scope])
+        # The model's own `zero_grad()` clears the same gradients.
+        others = program.calls(rf"{clearing}|\S*(model|net)\.zero_grad\(.*", runs)
+        is_needed = all(program.parent(call) in twins for call in others)
+        if is_called_elsewhere(s, program, scope) and is_needed and program.calls(STEP, runs):
+            yield [(twin, "pass") for twin in twins]
 
 
 @seeds("scheduler-stepped-too-early")
-def step_scheduler_first(s: Script, rest: list[Script]) -> Iterator[Edits]:
-    if any_has(rest, STEP) and not s.has(STEP):
-        for node in s.find(ast.Expr, r"\S*sched\S*\.step\(\)"):
+def step_scheduler_first(s: Script, program: Program) -> Iterator[Edits]:
+    if elsewhere(s, program, STEP) and not s.has(STEP):
+        for node in statements(s, program, r"\S*sched\S*\.step\(\)"):
             loop = s.around(node, LOOPS)
             if isinstance(loop, LOOPS) and node not in ast.walk(first := loop.body[0]):
                 yield [(first, f"{s.code[node]}\n{ast.unparse(first)}"), (node, "pass")]
 
 
 @seeds("sampler-without-set-epoch")
-def drop_set_epoch(s: Script, rest: list[Script]) -> Iterator[Edits]:
-    sampler = r"\S*DistributedSampler\(.*"
+def drop_set_epoch(s: Script, program: Program) -> Iterator[Edits]:
+    sampler, setting = r"\S*DistributedSampler\((?!.*shuffle=False).*", r"\S+\.set_epoch\(.*"
     is_split = not (s.has(sampler) and s.has(BACKWARD))
-    if (calls := s.find(ast.Expr, r"\S+\.set_epoch\(.*")) and is_split and any_has([s, *rest], sampler):
+    is_needed = program.calls(sampler) and program.calls(BACKWARD) and not elsewhere(s, program, setting)
+    if (calls := statements(s, program, setting)) and is_split and is_needed:
         yield [(node, "pass") for node in calls]
 
 
 @seeds("collective-on-one-rank")
-def guard_helper(s: Script, rest: list[Script]) -> Iterator[Edits]:
-    for other in rest:
-        for helper in (it for it in other.tree.body if isinstance(it, ast.FunctionDef)):
-            if other.find(ast.Call, COLLECTIVE, helper):
-                calling = rf"([\w, ]+ = )?(\w+\.)?{helper.name}\(.*"
-                for node in [*s.find(ast.Expr, calling), *s.find(ast.Assign, calling)]:
-                    yield [(node, f"if torch.distributed.get_rank() == 0: {s.code[node]}")]
+def guard_helper(s: Script, program: Program) -> Iterator[Edits]:
+    # Before the process group exists, asking for the rank is another mistake, which raises an error.
+    starters = [program.scope(call) for call in program.calls(r"\S*init_process_group\(.*")]
+    for helper in dict.fromkeys(program.scope(call) for call in elsewhere(s, program, COLLECTIVE)):
+        is_function = isinstance(helper, ast.FunctionDef) and isinstance(program.parent(helper), ast.Module)
+        if helper in starters or not is_function:
+            continue
+        for use in sorted(program.mentions.get(helper, []), key=lambda node: vars(node)["lineno"]):
+            call = s.parents.get(use)
+            if isinstance(call, ast.Call) and isinstance(node := s.parents[call], ast.Expr | ast.Assign):
+                yield [(node, f"if torch.distributed.get_rank() == 0: {s.code[node]}")]
 
 
 @seeds("layers-in-plain-container")
-def unwrap_module_list(s: Script, rest: list[Script]) -> Iterator[Edits]:
+def unwrap_module_list(s: Script, program: Program) -> Iterator[Edits]:
+    rest = [script for script in program.scripts.values() if script is not s]
     classes = [node for it in rest for node in it.tree.body if isinstance(node, ast.ClassDef)]
     for node in s.find(ast.Assign, r"self\.\w+ = (torch\.)?nn\.ModuleList\(.+\)"):
         if isinstance(node.value, ast.Call) and any(f"{it.name}(" in s.code[node] for it in classes):
             yield [(node.value, ast.unparse(node.value.args[0]))]
-
-
-def imported(path: Path, scripts: dict[Path, Script]) -> Iterator[Path]:
-    for node in ast.walk(scripts[path].tree):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            base = getattr(node, "module", None) or ""
-            level = getattr(node, "level", 0)
-            for name in [base, *(f"{base}.{alias.name}" for alias in node.names)]:
-                folders = [path.parents[level - 1]] if level else path.parents
-                stems = [folder.joinpath(*name.split(".")) for folder in folders if name or level]
-                candidates = [it for stem in stems for it in (stem / "__init__.py", Path(f"{stem}.py"))]
-                yield from [it for it in candidates if it in scripts][:1]
-
-
-def programs(scripts: dict[Path, Script]) -> list[list[Path]]:
-    """Each file that nothing imports, with all that it imports, if they train."""
-    imports = {path: list(imported(path, scripts)) for path in scripts}
-    found = []
-    for main in sorted(set(scripts).difference(*imports.values())):
-        files = [main]
-        for file in files:
-            files += [other for other in dict.fromkeys(imports[file]) if other not in files]
-        if any_has([scripts[file] for file in files], BACKWARD):
-            found.append(files)
-    return found
 
 
 def count(binary: str, project: Path, files: list[Path], card: str) -> int:
@@ -192,15 +203,15 @@ def count(binary: str, project: Path, files: list[Path], card: str) -> int:
     return sum(finding["card"] == card for finding in findings)
 
 
-def sites(seeder: Seeder, scripts: dict[Path, Script], trainings: list[list[Path]]) -> list[Site]:
+def sites(seeder: Seeder, trainings: list[Program]) -> list[Site]:
     """One site in each of a few files, drawn with a fixed random seed."""
     by_text: dict[str, Site] = {}
-    for files in trainings:
-        for path in files:
-            script = scripts[path]
+    for program in trainings:
+        files = list(program.scripts)
+        for path, script in program.scripts.items():
             if script.text in by_text:
                 continue
-            if choices := list(seeder(script, [scripts[it] for it in files if it != path])):
+            if choices := list(seeder(script, program)):
                 by_text[script.text] = (path, files, random.Random(len(script.text)).choice(choices))
     return random.Random(0).sample([*by_text.values()], min(len(by_text), MAX_SEEDS_OF_A_KIND))
 
@@ -215,7 +226,7 @@ def seed(binary: str, project: Path) -> Iterator[tuple[str, str, bool]]:
             continue
     trainings = programs(scripts)
     for card, seeder in SEEDERS:
-        for path, files, edits in sites(seeder, scripts, trainings):
+        for path, files, edits in sites(seeder, trainings):
             before = count(binary, project, files, card)
             path.write_text(scripts[path].edited(edits))
             is_found = count(binary, project, files, card) > before
