@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::advice::advice;
+use super::advice::{Advice, Adviser, advice};
 use crate::base::markdown;
 use crate::base::position::LineNumber;
 use crate::cards::Severity;
@@ -60,8 +60,9 @@ struct RelatedLine {
 
 impl<'a> Findings<'a> {
     pub(crate) fn new(diagnosis: &'a Diagnosis) -> Self {
+        let mut adviser = Adviser::default();
         Self {
-            findings: diagnosis.diagnostics.iter().map(Finding::new).collect(),
+            findings: diagnosis.diagnostics.iter().map(|it| Finding::with(it, adviser.advice(it))).collect(),
             notices: &diagnosis.notices,
         }
     }
@@ -69,7 +70,10 @@ impl<'a> Findings<'a> {
 
 impl Finding {
     pub(crate) fn new(diagnostic: &Diagnostic) -> Self {
-        let advice = advice(diagnostic);
+        Self::with(diagnostic, advice(diagnostic))
+    }
+
+    fn with(diagnostic: &Diagnostic, advice: Advice) -> Self {
         let frame = diagnostic.source.as_ref().map(|source| &source.frame);
         let related = diagnostic.related.iter().map(|related| RelatedLine {
             path: related.name.clone(),

@@ -257,6 +257,6 @@ fn real_path(path: &Path) -> PathBuf {
 }
 
 fn span(text: &str, range: std::ops::Range<usize>) -> Span {
-    let position = |offset| Position::START.advanced(text.as_bytes(), offset);
-    Span { start: position(range.start), end: position(range.end) }
+    let start = Position::START.advanced(text.as_bytes(), range.start);
+    Span { start, end: start.advanced(&text.as_bytes()[range.start..], range.len()) }
 }
