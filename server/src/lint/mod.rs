@@ -2,11 +2,14 @@
 //!
 //! A *pitfall* is a mistake that raises no error, and each kind has a card. A *rule* is the code that looks for
 //! one kind, or a few that are alike; each is a file of `rules`. To *check* a file is to run every rule on it.
-//! `torch`, `models` and `output` know PyTorch's vocabulary. Where the code leaves room for doubt, a rule stays silent.
+//! The files beside `rules` know PyTorch's vocabulary. Where the code leaves room for doubt, a rule stays silent.
 
 #[cfg(test)]
 mod across_files;
+mod losses;
+mod mode_layers;
 mod models;
+mod modes;
 mod output;
 mod repairs;
 mod rules;
@@ -14,6 +17,7 @@ mod silence;
 #[cfg(test)]
 mod tests;
 mod torch;
+mod validations;
 
 pub(crate) use repairs::{Crash, repairer};
 use silence::Silence;

@@ -50,12 +50,15 @@ impl<'a> Program<'a> {
         while next < parts.len() && parts.len() < MAX_PARTS {
             let part = parts[next];
             next += 1;
-            if let Some(class) = part.class().filter(|it| !classes.contains(it) && self.is_module_class(*it))
-            {
+            for class in self.classes_made(part) {
+                if classes.contains(&class) || !self.is_module_class(class) {
+                    continue;
+                }
                 classes.push(class);
                 let constructor = self.method(class, "__init__").and_then(|it| it.field(Field::Body));
                 parts.extend(constructor.into_iter().flat_map(|body| self.trace(body)));
-            } else if part.node == maker.node && part.is_nn("Sequential") {
+            }
+            if part.node == maker.node && part.is_nn("Sequential") {
                 parts.extend(&self.calls_in(part.node)[1..]);
             }
         }
@@ -70,12 +73,46 @@ impl<'a> Program<'a> {
             if !maker.is_from("torch.nn") && !maker.is_from("torchvision.models") && maker.class().is_none() {
                 return None;
             }
-            let own = self.parts_of(maker).into_iter().filter_map(Call::class);
+            let own = self.parts_of(maker).into_iter().flat_map(|part| self.classes_made(part));
             classes.extend(own.flat_map(|class| self.lineage(class)));
         }
         classes.sort();
         classes.dedup();
         Some(classes)
+    }
+
+    /// The model that this call runs: what is called, or the owner of the layer or method that is.
+    pub(super) fn model_run_by(&self, call: &Call<'a>) -> Option<Node<'a>> {
+        if !call.path.is_empty() || !call.has_arguments() || call.class().is_some() {
+            return None;
+        }
+        let module_classes = |node: Node<'a>| {
+            let makers = self.makers(node).into_iter().filter_map(|maker| self.call(maker));
+            makers
+                .flat_map(|it| self.classes_made(it))
+                .filter(|it| self.is_module_class(*it))
+                .collect::<Vec<_>>()
+        };
+        let owner = call.receiver().filter(|it| it.is_reference() && it.text() != "self");
+        if let Some(owner) = owner.filter(|_| call.rearranged().is_none()) {
+            let runs_layers = |class: Node<'a>| match self.method(class, call.name) {
+                Some(method) => self.calls_in(method).iter().any(|inner| self.runs_own_layer(inner)),
+                None => self.calls_in(class).iter().any(|it| it.name == call.name && self.runs_own_layer(it)),
+            };
+            if call.name == "forward" || module_classes(owner).into_iter().any(runs_layers) {
+                return Some(owner);
+            }
+        }
+        let is_model =
+            call.definition.is_none() && (self.is_forward(call) || !module_classes(call.callee).is_empty());
+        (is_model && self.loss_name(call).is_none()).then_some(call.callee)
+    }
+
+    fn runs_own_layer(&self, call: &Call<'a>) -> bool {
+        let is_own = call.callee.owning_class().is_some();
+        call.callee.text() == "self"
+            || (is_own && call.name.starts_with("forward"))
+            || (is_own && call.definition.is_none() && !self.reaching(call.callee).is_empty())
     }
 
     /// A new layer or parameter adds keys that the checkpoints saved so far lack.

@@ -7,7 +7,7 @@ use crate::python::syntax::{Field, Kind, Node};
 /// Methods that change where a value lives or its type: in place on a module, in a copy on a tensor.
 const MOVES: &[&str] = &["to", "cuda", "cpu", "half", "float", "double", "bfloat16"];
 
-const WRAPPERS: &[&str] = &["DataParallel", "DistributedDataParallel", "FullyShardedDataParallel", "compile"];
+const WRAPPER: &str = "DataParallel";
 
 const TENSOR_MAKERS: &str = "tensor as_tensor from_numpy Tensor FloatTensor LongTensor DoubleTensor \
     IntTensor BoolTensor zeros ones empty full rand randn randint randperm arange linspace eye normal \
@@ -18,8 +18,14 @@ const TENSOR_METHODS: &str = "view reshape flatten squeeze unsqueeze permute tra
 
 /// Whether `name` is one of the space-separated `names`.
 pub(super) fn is_among(name: &str, names: &str) -> bool {
-    // Most names are not there at all, which is quicker to find out.
-    names.contains(name) && names.split_ascii_whitespace().any(|listed| listed == name)
+    let Some(first) = name.bytes().next() else { return false };
+    let listed = names.as_bytes();
+    let is_gap = |at: Option<&u8>| at.is_none_or(|byte| *byte == b' ');
+    memchr::memchr_iter(first, listed).any(|start| {
+        is_gap(listed[..start].last())
+            && is_gap(listed.get(start + name.len()))
+            && listed[start..].starts_with(name.as_bytes())
+    })
 }
 
 impl<'a> Call<'a> {
@@ -30,6 +36,37 @@ impl<'a> Call<'a> {
     /// The tensor that this call gives back moved, reshaped or copied.
     pub(super) fn rearranged(&self) -> Option<Node<'a>> {
         self.moved().or_else(|| self.receiver().filter(|_| is_among(self.name, TENSOR_METHODS)))
+    }
+
+    /// As `rearranged`, or the tensor that this call resizes, packs or splits: probabilities stay such.
+    pub(super) fn resampled(&self) -> Option<Node<'a>> {
+        const FUNCTIONS: &str = "interpolate upsample upsample_bilinear pack_padded_sequence squeeze unsqueeze \
+            flatten reshape transpose permute";
+        let is_function = self.is_from("torch") && is_among(self.name, FUNCTIONS);
+        if is_function {
+            return self.argument(0, "input");
+        }
+        let selects = || is_among(self.name, "narrow select index_select masked_select");
+        self.rearranged().or_else(|| self.receiver().filter(|_| selects()))
+    }
+
+    /// Whether this is `loss_scaler(loss, optimizer)`, as timm spells a backward pass and a step.
+    pub(super) fn is_scaled_update(&self) -> bool {
+        self.name.ends_with("scaler") && self.definition.is_none() && self.argument(1, "optimizer").is_some()
+    }
+
+    /// Whether this call computes gradients, in the open or in a package's loss scaler.
+    pub(super) fn runs_backward(&self) -> bool {
+        self.is_backward() || self.is_scaled_update()
+    }
+
+    /// Whether this is `eval()` or `train(False)`.
+    pub(super) fn stops_training(&self) -> bool {
+        match self.name {
+            "eval" => !self.has_arguments(),
+            "train" => self.argument(0, "mode").is_some_and(|mode| mode.is(Kind::False)),
+            _ => false,
+        }
     }
 
     pub(super) fn is_backward(&self) -> bool {
@@ -47,7 +84,8 @@ impl<'a> Call<'a> {
     /// Whether this is a call whose effects are known, and do not include a backward pass.
     pub(super) fn leaves_gradients_alone(&self) -> bool {
         const HARMLESS: &str = "print len float int range enumerate str format round min max sum item step \
-            update unscale_ parameters append detach mean size time info add_scalar zero_grad isnan isinf isfinite";
+            update unscale_ parameters append detach mean size time info add_scalar zero_grad isnan isinf isfinite \
+            hasattr isinstance type";
         (self.is_from("torch") && !self.is_from("torch.autograd"))
             || (self.definition.is_none() && (self.rearranged().is_some() || is_among(self.name, HARMLESS)))
     }
@@ -56,7 +94,9 @@ impl<'a> Call<'a> {
     pub(super) fn same_object(&self) -> Option<Node<'a>> {
         match self.name {
             "train" | "eval" => self.receiver().filter(|_| self.definition.is_none()),
-            name if WRAPPERS.contains(&name) && self.is_from("torch") => self.argument(0, "module"),
+            "compile" if self.is_from("torch") => self.argument(0, "model"),
+            // Packages and projects have their own, which wrap in the same way.
+            name if name.contains(WRAPPER) => self.argument(0, "module"),
             "convert_sync_batchnorm" | "convert_syncbn_model" => self.argument(0, "module"),
             // Accelerate's, with one argument.
             "prepare" if self.definition.is_none() && self.arguments().count() == 1 => self.first_argument(),
@@ -73,7 +113,8 @@ impl<'a> Call<'a> {
 impl<'a> Program<'a> {
     /// Where an object was made, looking through `.to()` and wrappers such as `DataParallel`.
     pub(super) fn makers(&self, node: Node<'a>) -> Vec<Node<'a>> {
-        self.origins_through(node, Call::same_object)
+        let known = self.makers.get(node, || self.origins_through(node, Call::same_object));
+        known.map_or_else(|| vec![node], |makers| makers.to_vec())
     }
 
     /// Whether every one of these nodes, and at least one, is such a call.
@@ -87,6 +128,10 @@ impl<'a> Program<'a> {
         self.makers(object).into_iter().any(|maker| match self.call(maker) {
             Some(_) => self.trace(body).iter().any(|call| call.node == maker),
             // A name that stands for itself is one that nothing sets.
+            None if maker.is(Kind::Attribute) && maker != object && repeat.contains(maker) => {
+                let owner = maker.subtree().find(|it| it.is(Kind::Identifier)).unwrap_or(maker);
+                self.reaching(owner).iter().any(|binding| repeat.contains(binding.target))
+            }
             None => repeat.contains(maker) && maker != object,
         })
     }
@@ -97,6 +142,19 @@ impl<'a> Program<'a> {
         }
         let makers = self.makers(one);
         self.makers(other).iter().any(|maker| makers.contains(maker))
+    }
+
+    pub(super) fn is_same_model(&self, node: Node<'a>, model: Node<'a>) -> bool {
+        if !node.is_reference() {
+            return false;
+        }
+        // Two functions may each have a `model` of their own.
+        let is_built = |it: Node<'a>| self.all_calls(&self.makers(it), |_| true);
+        if node.scope() != model.scope() && is_built(node) && is_built(model) {
+            let makers = self.makers(node);
+            return self.makers(model).iter().any(|maker| makers.contains(maker));
+        }
+        self.may_be_same(node, model)
     }
 
     /// Whether two modules were built apart, so that neither can be a part of the other.
@@ -111,15 +169,19 @@ impl<'a> Program<'a> {
     pub(super) fn is_forward(&self, call: &Call<'a>) -> bool {
         let name = call.name.to_lowercase();
         let is_named = name.rsplit('_').next().is_some_and(|last| is_among(last, "model net"));
-        let is_module = |maker: &Call<'a>| {
-            maker.is_from("torch.nn") || maker.definition.is_some_and(|class| self.is_module_class(class))
-        };
         call.path.is_empty()
             && call.definition.is_none()
             && ((is_named
                 && call.callee.object().is_none_or(|it| it.text() == "self")
                 && !name.contains("train"))
-                || self.all_calls(&self.makers(call.callee), is_module))
+                || self.is_module(call.callee))
+    }
+
+    fn is_module(&self, node: Node<'a>) -> bool {
+        self.all_calls(&self.makers(node), |maker| {
+            maker.is_from("torch.nn")
+                || self.classes_made(maker).into_iter().any(|it| self.is_module_class(it))
+        })
     }
 
     /// Whether this is a call such as `train_one_epoch(model, optimizer)` of a function that cannot be seen.
@@ -155,6 +217,14 @@ impl<'a> Program<'a> {
         let receiver = call.receiver().filter(|_| call.name == "step")?;
         let optimizer = if call.has_arguments() { call.argument(0, "optimizer")? } else { receiver };
         Some(optimizer).filter(|optimizer| self.is_optimizer(*optimizer))
+    }
+
+    /// As `stepped`, or the optimizer that a loss scaler is given to step.
+    pub(super) fn updated(&self, call: &Call<'a>) -> Option<Node<'a>> {
+        if !call.is_scaled_update() {
+            return self.stepped(call);
+        }
+        call.argument(1, "optimizer").filter(|optimizer| self.is_optimizer(*optimizer))
     }
 
     /// The modules whose `parameters()` an optimizer was given.

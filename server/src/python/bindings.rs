@@ -6,6 +6,8 @@ use super::syntax::{Field, Kind, Node};
 
 /// Of more bindings than this that may reach a use, only the nearest count.
 const MAX_REACHING: usize = 128;
+/// About as many as real code has, so that the table seldom grows.
+const NODES_PER_NAME: usize = 16;
 
 #[derive(Default)]
 pub(crate) struct Bindings<'a> {
@@ -14,6 +16,8 @@ pub(crate) struct Bindings<'a> {
     table: FxHashMap<(Node<'a>, &'a str), Vec<Binding<'a>>>,
     /// Names declared `global` or `nonlocal`, with the bindings of every scope.
     shared: FxHashMap<&'a str, Vec<Binding<'a>>>,
+    /// The names that a comprehension binds.
+    comprehended: FxHashSet<&'a str>,
     /// The modules of `from module import *`.
     pub(super) wildcards: Vec<&'a str>,
     pub(super) packages: FxHashSet<&'a str>,
@@ -44,6 +48,7 @@ pub(crate) enum Value<'a> {
 impl<'a> Bindings<'a> {
     pub(super) fn new(root: Node<'a>) -> Self {
         let mut bindings = Self::default();
+        bindings.table.reserve(root.index_after() / NODES_PER_NAME);
         for node in root.subtree() {
             bindings.read(node);
         }
@@ -79,11 +84,31 @@ impl<'a> Bindings<'a> {
         let outer = |scope: &Node<'a>| scope.parent().map(|_| scope.scope());
         let scopes = std::iter::successors(outer(&reference.scope()), outer).filter(|it| !it.is(Kind::Class));
         let mut lists = scopes.map(|scope| self.in_scope(scope, spelling));
-        lists.find(|list| !list.is_empty()).map(nearest).unwrap_or_default()
+        let outer = lists.find(|list| !list.is_empty()).unwrap_or_default();
+        // A definition takes the place of an import of the same name.
+        if let [imports @ .., last] = outer
+            && matches!(last.target.kind(), Kind::Function | Kind::Class)
+            && last.holds_throughout() == last.target.scope()
+            && imports.iter().all(|it| matches!(it.value, Value::Import(..)))
+        {
+            return vec![*last];
+        }
+        nearest(outer)
     }
 
     pub fn in_scope(&self, scope: Node<'a>, spelling: &'a str) -> &[Binding<'a>] {
         self.table.get(&(scope, spelling)).map_or(&[], Vec::as_slice)
+    }
+
+    /// As `in_scope`, for a spelling that is not in the source.
+    pub(super) fn copied_from(&self, scope: Node<'a>, spelling: &str) -> Vec<Binding<'a>> {
+        let table: &FxHashMap<(Node, &str), Vec<Binding<'a>>> = &self.table;
+        table.get(&(scope, spelling)).cloned().unwrap_or_default()
+    }
+
+    /// In no particular order.
+    pub(super) fn names_in(&self, scope: Node<'a>) -> impl Iterator<Item = &'a str> {
+        self.table.keys().filter(move |(owner, _)| *owner == scope).map(|(_, name)| *name)
     }
 
     /// The bindings that a file's global name may be left with, as another file sees it.
@@ -96,6 +121,9 @@ impl<'a> Bindings<'a> {
     }
 
     fn in_comprehension(&self, reference: Node<'a>) -> Option<Binding<'a>> {
+        if !self.comprehended.contains(reference.text()) {
+            return None;
+        }
         let ends_in_clause = |node: &Node| node.last_child().is_some_and(|last| last.is(Kind::ForClause));
         let may_be_one = |node: &Node| {
             matches!(node.kind(), Kind::ListComprehension | Kind::DictComprehension | Kind::Other)
@@ -123,6 +151,9 @@ impl<'a> Bindings<'a> {
                 settled = Some(binding.target);
                 break;
             }
+        }
+        if found.len() == all.len() {
+            return (found, settled.is_some());
         }
         // A later binding reaches back through a loop, unless each round sets the name afresh.
         let repeat = reference.loops().filter(|it| settled.is_none_or(|target| !it.contains(target))).last();
@@ -183,11 +214,15 @@ impl<'a> Bindings<'a> {
 
     fn bind(&mut self, target: Node<'a>, value: Value<'a>, from: usize) {
         let scope = match value {
-            Value::Item(clause) if clause.is(Kind::ForClause) => clause.parent().unwrap_or(clause),
+            Value::Item(clause) if clause.is(Kind::ForClause) => {
+                self.comprehended.extend(target.words());
+                clause.parent().unwrap_or(clause)
+            }
             _ => target.scope(),
         };
-        let mut pending = vec![(target, value)];
-        while let Some((target, value)) = pending.pop() {
+        let mut whole = Some((target, value));
+        let mut pending = Vec::new();
+        while let Some((target, value)) = whole.take().or_else(|| pending.pop()) {
             if target.is_reference() {
                 for scope in std::iter::once(scope).chain(target.owning_class()) {
                     self.add(scope, target.text(), Binding { target, value, from });
@@ -208,7 +243,8 @@ impl<'a> Bindings<'a> {
     }
 
     fn add(&mut self, scope: Node<'a>, spelling: &'a str, binding: Binding<'a>) {
-        self.table.entry((scope, spelling)).or_default().push(binding);
+        // Most names are bound once.
+        self.table.entry((scope, spelling)).or_insert_with(|| Vec::with_capacity(1)).push(binding);
     }
 }
 

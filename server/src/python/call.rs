@@ -41,6 +41,11 @@ impl<'a> Call<'a> {
         self.keyword(keyword).or_else(|| positional.nth(position))
     }
 
+    /// What this call gives for a parameter of the function that it runs.
+    pub fn argument_for(&self, parameter: Node<'a>) -> Option<Node<'a>> {
+        self.argument(parameter.position_in_call()?, parameter.text())
+    }
+
     pub fn first_argument(&self) -> Option<Node<'a>> {
         self.argument(0, "")
     }

@@ -71,6 +71,14 @@ impl<'a> Program<'a> {
         None
     }
 
+    /// The bindings of a file's global name, in whichever file of the project defines it.
+    pub(super) fn global_bindings(&self, file: FileId, name: &'a str) -> Vec<Binding<'a>> {
+        match self.global(file, &[name], MAX_HOPS) {
+            Some(Imported::Own(bindings)) => bindings,
+            _ => Vec::new(),
+        }
+    }
+
     /// What a dotted name means when `from` imports it.
     fn resolve(&self, from: FileId, name: DottedName<'a>, hops: usize) -> Option<Imported<'a>> {
         // PyTorch's own source may be the project, and still has to be known by its names.
@@ -127,7 +135,9 @@ impl<'a> Program<'a> {
 
 impl<'a> DottedName<'a> {
     pub(super) fn text(&self) -> String {
-        format!("{}{}", self.dots, self.words.join("."))
+        let mut text = self.words.join(".");
+        text.insert_str(0, self.dots);
+        text
     }
 
     pub(super) fn last_word(&self) -> &'a str {

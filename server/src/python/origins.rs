@@ -8,7 +8,9 @@ use super::program::Program;
 use super::syntax::{Field, Kind, Node};
 
 /// A value that takes more steps than this to trace counts as unknown.
-const MAX_STEPS: usize = 200;
+const MAX_STEPS: usize = 500;
+/// A tuple is followed through this many functions that return it as they get it.
+const MAX_NESTED_RETURNS: usize = 3;
 
 impl<'a> Program<'a> {
     /// The expressions that `node` may have its value from. Where the trail ends, the name at its end stands
@@ -33,7 +35,7 @@ impl<'a> Program<'a> {
             if seen.len() > MAX_STEPS {
                 return vec![node];
             }
-            let bindings = if current.is_reference() { self.defining(current) } else { Vec::new() };
+            let bindings = self.bindings_behind(current);
             for binding in bindings.iter().copied() {
                 match self.values(binding) {
                     Some(values) => pending.extend(values),
@@ -41,7 +43,7 @@ impl<'a> Program<'a> {
                 }
             }
             let passed_on = self.passed_on(current, &inner);
-            if bindings.is_empty() && passed_on.is_empty() {
+            if (bindings.is_empty() && passed_on.is_empty()) || self.is_partly_followed(current) {
                 origins.push(current);
             }
             pending.extend(passed_on);
@@ -51,31 +53,78 @@ impl<'a> Program<'a> {
         origins
     }
 
+    fn bindings_behind(&self, node: Node<'a>) -> Vec<Binding<'a>> {
+        let bindings = if node.is_reference() { self.defining(node) } else { Vec::new() };
+        if bindings.is_empty() { self.attribute_bindings(node) } else { bindings }
+    }
+
     /// The expressions whose value this one gives back as it is.
     fn passed_on(&self, node: Node<'a>, inner: impl Fn(&Call<'a>) -> Option<Node<'a>>) -> Vec<Node<'a>> {
         match node.kind() {
             Kind::Conditional => node.children().step_by(2).collect(),
             Kind::Walrus => node.field(Field::Value).into_iter().collect(),
-            Kind::Call => match self.call(node).and_then(inner) {
-                Some(value) => vec![value],
-                None => self.results(node),
-            },
+            Kind::Subscript => self.choices(node),
+            // What a wrapper such as `DataParallel` holds.
+            Kind::Attribute if node.name() == "module" => node.object().into_iter().collect(),
+            Kind::Call => {
+                let Some(call) = self.call(node) else { return Vec::new() };
+                if let Some(value) = inner(call) {
+                    return vec![value];
+                }
+                let results = self.results(node).into_iter();
+                let results = results.map(|result| self.given_back(call, result, &inner).unwrap_or(result));
+                results.chain(self.choices(node)).collect()
+            }
             _ => Vec::new(),
         }
     }
 
-    /// What a call of one of the project's functions returns, unless a decorator may change that.
+    /// This call's own argument, if the function returns a parameter. Other calls pass other things.
+    fn given_back(
+        &self,
+        call: &Call<'a>,
+        mut result: Node<'a>,
+        inner: impl Fn(&Call<'a>) -> Option<Node<'a>>,
+    ) -> Option<Node<'a>> {
+        while let Some(value) = self.call(result).and_then(&inner) {
+            result = value;
+        }
+        if !result.is(Kind::Identifier) {
+            return None;
+        }
+        let [Binding { target, value: Value::Parameter, .. }] = self.reaching(result)[..] else {
+            return None;
+        };
+        call.argument_for(target).filter(|_| target.scope() == result.scope())
+    }
+
+    /// What the project's functions that a call runs return, unless a decorator may change that.
     fn results(&self, call: Node<'a>) -> Vec<Node<'a>> {
-        let Some(function) = self.call(call).and_then(Call::function) else { return Vec::new() };
-        let is_plain = function.decorators().all(|it| matches!(it.text(), "@staticmethod" | "@classmethod"));
-        let is_readable = is_plain && !self.is_unfinished(function.file(), function.start());
-        if is_readable { function.returned().collect() } else { Vec::new() }
+        let Some(call) = self.call(call) else { return Vec::new() };
+        let callees = self.callees(call);
+        callees.iter().filter(|it| self.is_plain_function(**it)).flat_map(|it| it.returned()).collect()
+    }
+
+    /// Whether a call runs one of the project's functions or else something that is not, such as a class.
+    fn is_partly_followed(&self, node: Node<'a>) -> bool {
+        let Some(call) = self.call(node) else { return false };
+        let callees = self.callees(call);
+        let followed = callees.iter().filter(|callee| self.is_plain_function(**callee)).count();
+        0 < followed && followed < callees.len()
+    }
+
+    fn is_plain_function(&self, node: Node<'a>) -> bool {
+        let is_plain =
+            |it: Node| matches!(it.text(), "@staticmethod" | "@classmethod") || it.text().contains("regist");
+        node.is(Kind::Function)
+            && node.decorators().all(is_plain)
+            && !self.is_unfinished(node.file(), node.start())
     }
 
     fn values(&self, binding: Binding<'a>) -> Option<Vec<Node<'a>>> {
         let values = match binding.value {
             Value::Node(value) => vec![value],
-            Value::Part(whole, index) => self.parts(whole, index)?,
+            Value::Part(whole, index) => self.parts(whole, index, MAX_NESTED_RETURNS)?,
             Value::Parameter => self.arguments_for(binding.target)?,
             Value::Item(_) | Value::Import(..) | Value::Unknown => return None,
         };
@@ -83,27 +132,37 @@ impl<'a> Program<'a> {
     }
 
     /// The values that unpacking `whole` gives at this position.
-    fn parts(&self, whole: Node<'a>, index: usize) -> Option<Vec<Node<'a>>> {
-        // `model, optimizer = accelerator.prepare(model, optimizer)` gives back what it is given.
-        if let Some(call) =
-            self.call(whole).filter(|call| call.name == "prepare" && call.definition.is_none())
-        {
+    fn parts(&self, whole: Node<'a>, index: usize, depth: usize) -> Option<Vec<Node<'a>>> {
+        // `model, optimizer = accelerator.prepare(model, optimizer)` gives back what it is given, as apex does.
+        let gives_back = |call: &&Call<'a>| match call.name {
+            "prepare" => call.definition.is_none(),
+            _ => call.path == "apex.amp.initialize",
+        };
+        if let Some(call) = self.call(whole).filter(gives_back) {
             return Some(vec![call.argument(index, "")?]);
         }
-        let part = |tuple: Node<'a>| tuple.children().nth(index).filter(|_| tuple.is(Kind::Tuple));
-        self.results(whole).into_iter().map(part).collect()
+        let mut parts = Vec::new();
+        for result in self.results(whole) {
+            let result = self.sole_value(result).unwrap_or(result);
+            match result.kind() {
+                Kind::None | Kind::Return => {}
+                // One that is too short is for other callers.
+                Kind::Tuple => parts.extend(result.children().nth(index)),
+                _ => match depth.checked_sub(1).and_then(|depth| self.parts(result, index, depth)) {
+                    Some(inner) if !inner.is_empty() => parts.extend(inner),
+                    _ => return None,
+                },
+            }
+        }
+        Some(parts)
     }
 
     /// What each caller passes for a parameter.
     fn arguments_for(&self, parameter: Node<'a>) -> Option<Vec<Node<'a>>> {
         let function = parameter.scope();
-        let mut names = function.parameters().filter(|name| !matches!(name.text(), "self" | "cls"));
-        let position = names.position(|name| name == parameter)?;
-        let declaration = parameter.parent().filter(|parent| parent.is(Kind::Parameter))?;
-        let default = declaration.field(Field::Value);
-        let passed = |call: &Call<'a>| {
-            call.argument(position, parameter.text()).or(default.filter(|_| !call.has_splat()))
-        };
+        parameter.position_in_call()?;
+        let default = parameter.parent()?.field(Field::Value);
+        let passed = |call: &Call<'a>| call.argument_for(parameter).or(default.filter(|_| !call.has_splat()));
         self.callers(function).into_iter().map(passed).collect()
     }
 }

@@ -4,21 +4,22 @@
 
 use std::cell::{OnceCell, RefCell};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::bindings::{Binding, Bindings, Value};
 use super::call::Call;
+use super::dispatch::Dispatch;
 use super::imports::Imported;
+use super::memo::Memo;
 use super::project::Project;
 use super::syntax::{Field, FileId, Kind, Node};
 use super::unfinished::Unfinished;
 
 /// Base classes are followed this deep.
 const MAX_BASES: usize = 6;
-/// A function's callers are looked for in this many of the files that import it and name it.
-const MAX_CALLING_FILES: usize = 16;
-/// The same for all the functions that one file's questions lead to, since each such file has to be parsed.
-const MAX_CALLING_FILES_IN_ALL: usize = 32;
+/// A file's relatives start from this many of the files that import it.
+const MAX_IMPORTERS: usize = 16;
+const MAX_RELATIVES: usize = 100;
 /// Of the calls before or after a node, this many are looked at, so that a long script takes linear time.
 const MAX_NEARBY_CALLS: usize = 400;
 /// Of a name that occurs more often than this in its scope, not every use is known.
@@ -30,10 +31,10 @@ pub(crate) struct Program<'a> {
     file: FileId,
     /// By `FileId`.
     modules: Vec<OnceCell<Box<Module<'a>>>>,
-    /// For each function asked about, the calls of it in other files.
-    distant_callers: RefCell<FxHashMap<Node<'a>, Vec<Node<'a>>>>,
-    /// The files in which they were looked for.
-    calling_files: RefCell<FxHashSet<FileId>>,
+    pub(super) dispatch: Dispatch<'a>,
+    pub(super) chosen: Memo<'a>,
+    /// For `lint`, which knows the calls that give back the object they are given.
+    pub makers: Memo<'a>,
 }
 
 /// What a program's answers so far rest on.
@@ -50,8 +51,11 @@ pub(super) struct Module<'a> {
     pub bindings: Bindings<'a>,
     pub functions: FxHashMap<&'a str, Vec<Node<'a>>>,
     classes: Vec<Node<'a>>,
+    /// For each class asked about, its first base that the project defines.
+    own_bases: RefCell<FxHashMap<Node<'a>, Option<Node<'a>>>>,
     unfinished: Unfinished,
     importers: OnceCell<Vec<FileId>>,
+    relatives: OnceCell<Vec<FileId>>,
     /// Finding them needs the bindings of other files, but never their calls.
     calls: OnceCell<Calls<'a>>,
 }
@@ -60,6 +64,8 @@ pub(super) struct Module<'a> {
 struct Calls<'a> {
     /// In source order.
     all: Vec<Call<'a>>,
+    /// For each node's position, and for the end, the number of calls before it.
+    before: Vec<u32>,
     /// For each function that is called, indices into `all`.
     by_function: FxHashMap<Node<'a>, Vec<usize>>,
 }
@@ -71,16 +77,19 @@ impl<'a> Program<'a> {
             project,
             file,
             modules,
-            distant_callers: RefCell::default(),
-            calling_files: RefCell::default(),
+            dispatch: Dispatch::default(),
+            chosen: Memo::default(),
+            makers: Memo::default(),
         }
     }
 
     /// Asks about another file, keeping what has been learnt of the project.
     pub fn turn_to(&mut self, file: FileId) {
         self.file = file;
-        self.distant_callers.take();
-        self.calling_files.take();
+        // These answers are bounded by what was asked before, which must not depend on the other files.
+        self.dispatch = Dispatch::default();
+        self.chosen = Memo::default();
+        self.makers = Memo::default();
     }
 
     pub fn file(&self) -> FileId {
@@ -93,6 +102,7 @@ impl<'a> Program<'a> {
             Dependencies { read: self.project.imported_by(self.file), searched: Vec::new() };
         for module in self.modules.iter().filter_map(OnceCell::get) {
             dependencies.read.push(module.root.file());
+            dependencies.read.extend(module.relatives.get().into_iter().flatten());
             if let Some(importers) = module.importers.get() {
                 dependencies.read.extend(importers);
                 dependencies.searched.push(module.root.file());
@@ -111,7 +121,7 @@ impl<'a> Program<'a> {
     }
 
     pub fn classes(&self) -> &[Node<'a>] {
-        &self.module(self.file).classes
+        self.classes_in(self.file)
     }
 
     pub fn calls_named(&self, name: &'static str) -> impl Iterator<Item = &Call<'a>> {
@@ -125,6 +135,24 @@ impl<'a> Program<'a> {
     /// The files that import this one.
     pub fn importers(&self, file: FileId) -> &[FileId] {
         self.module(file).importers.get_or_init(|| self.project.importers_of(file))
+    }
+
+    /// A file, some that import it, and all that those import: the files that may run together with it.
+    pub fn relatives(&self, file: FileId) -> &[FileId] {
+        self.module(file).relatives.get_or_init(|| {
+            let mut files = vec![file];
+            files.extend(self.importers(file).iter().take(MAX_IMPORTERS));
+            let mut next = 0;
+            while next < files.len() && files.len() < MAX_RELATIVES {
+                for imported in self.project.imported_by(files[next]) {
+                    if files.len() < MAX_RELATIVES && !files.contains(&imported) {
+                        files.push(imported);
+                    }
+                }
+                next += 1;
+            }
+            files
+        })
     }
 
     /// The root of a file, which from now on counts as read.
@@ -146,8 +174,8 @@ impl<'a> Program<'a> {
         if !node.is(Kind::Call) {
             return None;
         }
-        let calls = &self.calls_of(node.file()).all;
-        calls.binary_search_by_key(&node, |call| call.node).ok().map(|index| &calls[index])
+        let calls = self.calls_of(node.file());
+        calls.all.get(calls.before[node.index()] as usize).filter(|call| call.node == node)
     }
 
     /// The call of a method of `receiver`, as in `receiver.to(device)`.
@@ -166,9 +194,8 @@ impl<'a> Program<'a> {
 
     /// The calls written in `region`, those of nested functions included.
     pub fn calls_in(&self, region: Node<'a>) -> &[Call<'a>] {
-        let calls = &self.calls_of(region.file()).all;
-        let rest = &calls[calls.partition_point(|call| call.node < region)..];
-        &rest[..rest.partition_point(|call| region.contains(call.node))]
+        let calls = self.calls_of(region.file());
+        &calls.all[calls.before[region.index()] as usize..calls.before[region.index_after()] as usize]
     }
 
     /// The calls that are written before `node` in its function, nearest first.
@@ -184,21 +211,6 @@ impl<'a> Program<'a> {
         let calls = self.calls_in(node.scope());
         let later = calls[calls.partition_point(|call| call.node <= node)..].iter().take(MAX_NEARBY_CALLS);
         later.filter(move |call| call.node.scope() == node.scope() && node.precedes(call.node))
-    }
-
-    /// The calls of a function, in its own file and in those that import it.
-    pub fn callers(&self, function: Node<'a>) -> Vec<&Call<'a>> {
-        if !function.is(Kind::Function) {
-            return Vec::new();
-        }
-        if !self.distant_callers.borrow().contains_key(&function) {
-            let found = self.find_distant_callers(function);
-            self.distant_callers.borrow_mut().insert(function, found);
-        }
-        let distant = &self.distant_callers.borrow()[&function];
-        self.callers_in(function.file(), function)
-            .chain(distant.iter().filter_map(|it| self.call(*it)))
-            .collect()
     }
 
     /// The bindings of a name, or of an attribute that this class or one of its bases sets.
@@ -247,11 +259,7 @@ impl<'a> Program<'a> {
 
     /// A class, then its first base that the project defines, and so on.
     pub fn lineage(&self, class: Node<'a>) -> impl Iterator<Item = Node<'a>> {
-        let base = |class: &Node<'a>| {
-            let mut bases = class.field(Field::Superclasses)?.children();
-            bases.find_map(|base| self.class_named(base).filter(|found| found != class))
-        };
-        std::iter::successors(Some(class), base).take(MAX_BASES)
+        std::iter::successors(Some(class), |class| self.own_base(*class)).take(MAX_BASES)
     }
 
     pub fn method(&self, class: Node<'a>, name: &'a str) -> Option<Node<'a>> {
@@ -262,6 +270,26 @@ impl<'a> Program<'a> {
 
     pub(super) fn module(&self, file: FileId) -> &Module<'a> {
         self.modules[file.0].get_or_init(|| Box::new(Module::new(self.project, file)))
+    }
+
+    pub(super) fn classes_in(&self, file: FileId) -> &[Node<'a>] {
+        &self.module(file).classes
+    }
+
+    /// Whether a file may load modules whose names it computes.
+    pub(super) fn imports_by_name(&self, file: FileId) -> bool {
+        self.module(file).bindings.packages.contains("importlib")
+    }
+
+    fn own_base(&self, class: Node<'a>) -> Option<Node<'a>> {
+        let known = &self.module(class.file()).own_bases;
+        if let Some(base) = known.borrow().get(&class) {
+            return *base;
+        }
+        let mut bases = class.field(Field::Superclasses)?.children();
+        let base = bases.find_map(|base| self.class_named(base).filter(|found| *found != class));
+        known.borrow_mut().insert(class, base);
+        base
     }
 
     fn class_named(&self, reference: Node<'a>) -> Option<Node<'a>> {
@@ -276,21 +304,26 @@ impl<'a> Program<'a> {
     fn calls_of(&self, file: FileId) -> &Calls<'a> {
         let module = self.module(file);
         module.calls.get_or_init(|| {
-            let mut calls = Calls::default();
-            for call in
-                module.root.subtree().filter(|it| it.is(Kind::Call)).filter_map(|it| self.read_call(it))
-            {
+            let mut calls =
+                Calls { before: Vec::with_capacity(module.root.index_after() + 1), ..Calls::default() };
+            for node in module.root.subtree() {
+                calls.before.push(calls.all.len() as u32);
+                let Some(call) = self.read_call(node) else { continue };
                 let constructor = || self.method(call.class()?, "__init__");
                 if let Some(function) = call.function().or_else(constructor) {
                     calls.by_function.entry(function).or_default().push(calls.all.len());
                 }
                 calls.all.push(call);
             }
+            calls.before.push(calls.all.len() as u32);
             calls
         })
     }
 
     fn read_call(&self, node: Node<'a>) -> Option<Call<'a>> {
+        if !node.is(Kind::Call) {
+            return None;
+        }
         let callee = node.field(Field::Function)?;
         let value = match self.imported(callee) {
             Some(Imported::Installed(name)) => {
@@ -323,33 +356,9 @@ impl<'a> Program<'a> {
         self.method(class, callee.name())
     }
 
-    fn callers_in(&self, file: FileId, function: Node<'a>) -> impl Iterator<Item = &Call<'a>> {
+    pub(super) fn callers_in(&self, file: FileId, function: Node<'a>) -> impl Iterator<Item = &Call<'a>> {
         let calls = self.calls_of(file);
         calls.by_function.get(&function).into_iter().flatten().map(|index| &calls.all[*index])
-    }
-
-    fn find_distant_callers(&self, function: Node<'a>) -> Vec<Node<'a>> {
-        let owner = function.scope();
-        let spelling = match owner.kind() {
-            Kind::Class if function.name() == "__init__" => owner.name().to_owned(),
-            Kind::Class => format!(".{}(", function.name()),
-            Kind::Function | Kind::Lambda => return Vec::new(),
-            _ => function.name().to_owned(),
-        };
-        let finder = memchr::memmem::Finder::new(&spelling);
-        let importers = self.importers(function.file()).iter().copied();
-        let files = importers.filter(|file| finder.find(self.project.source(*file).as_bytes()).is_some());
-        let mut calling_files = self.calling_files.borrow_mut();
-        let is_affordable = |file: &FileId| {
-            calling_files.contains(file)
-                || (calling_files.len() < MAX_CALLING_FILES_IN_ALL && calling_files.insert(*file))
-        };
-        files
-            .take(MAX_CALLING_FILES)
-            .filter(is_affordable)
-            .flat_map(|file| self.callers_in(file, function))
-            .map(|it| it.node)
-            .collect()
     }
 }
 
@@ -368,8 +377,10 @@ impl<'a> Module<'a> {
             bindings: Bindings::new(tree.root()),
             functions: FxHashMap::default(),
             classes: Vec::new(),
+            own_bases: RefCell::default(),
             unfinished: Unfinished::find(tree),
             importers: OnceCell::new(),
+            relatives: OnceCell::new(),
             calls: OnceCell::new(),
         };
         for node in tree.root().subtree() {

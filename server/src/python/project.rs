@@ -3,9 +3,10 @@
 //! A file is parsed when something first looks into it, and its tree is kept until its text is replaced.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::syntax::{FileId, Tree};
 
@@ -20,14 +21,21 @@ pub(crate) struct Project {
     namesakes: FxHashMap<String, Vec<FileId>>,
     /// By the last word of a module's name: the files that may import it.
     importers: FxHashMap<String, Vec<FileId>>,
+    /// Whether any file's imports have been located since the last file came or went.
+    has_located: AtomicBool,
 }
 
+#[derive(Default)]
 struct File {
     path: PathBuf,
     source: Arc<str>,
     /// The dotted name of each module that it may import.
     imports: Vec<String>,
     tree: OnceLock<Tree>,
+    /// The file that each of `imports` is, if the project has it.
+    located: OnceLock<Vec<Option<FileId>>>,
+    /// The word after each `def`.
+    functions: OnceLock<FxHashSet<Box<str>>>,
 }
 
 impl Project {
@@ -35,9 +43,8 @@ impl Project {
     pub fn put(&mut self, path: &Path, source: &str) -> FileId {
         let file = self.find(path).unwrap_or_else(|| {
             let file = FileId(self.files.len());
-            let empty =
-                File { path: path.into(), source: "".into(), imports: Vec::new(), tree: OnceLock::new() };
-            self.files.push(empty);
+            self.forget_locations();
+            self.files.push(File { path: path.into(), ..File::default() });
             self.by_path.insert(path.into(), file);
             self.namesakes.entry(module_name(path).into()).or_default().push(file);
             file
@@ -51,6 +58,7 @@ impl Project {
     pub fn remove(&mut self, path: &Path) {
         if let Some(file) = self.by_path.remove(path) {
             self.replace(file, "");
+            self.forget_locations();
             self.namesakes.entry(module_name(path).into()).or_default().retain(|other| *other != file);
         }
     }
@@ -79,19 +87,14 @@ impl Project {
 
     /// The files that this one imports, itself or through a package's `__init__.py`.
     pub fn imported_by(&self, file: FileId) -> Vec<FileId> {
-        self.through_packages(file, |from| {
-            self.files[from.0].imports.iter().filter_map(|module| self.locate(from, module)).collect()
-        })
+        self.through_packages(file, |from| self.located(from).iter().flatten().copied().collect())
     }
 
     /// The files that import this one, themselves or through a package's `__init__.py`.
     pub fn importers_of(&self, file: FileId) -> Vec<FileId> {
         self.through_packages(file, |imported| {
             let name = module_name(self.path(imported));
-            let imports_it = |from: &FileId| {
-                let mut modules = self.files[from.0].imports.iter().filter(|it| last_word(it) == name);
-                modules.any(|module| self.locate(*from, module) == Some(imported))
-            };
+            let imports_it = |from: &FileId| self.located(*from).contains(&Some(imported));
             self.importers.get(name).into_iter().flatten().copied().filter(imports_it).collect()
         })
     }
@@ -100,9 +103,47 @@ impl Project {
         self.files.len()
     }
 
-    /// The file that `import module` means in `from`. Which folders are on Python's path is not known, so
-    /// each one above `from` is tried, the nearest first.
+    /// Whether a file may have a function or method of this name, which is known without parsing it.
+    pub(super) fn may_define(&self, file: FileId, function: &str) -> bool {
+        let stored = &self.files[file.0];
+        stored.functions.get_or_init(|| function_names(&stored.source)).contains(function)
+    }
+
+    /// The files in the nearest folder of this dotted name, or else all those below the folder of `from`.
+    pub(super) fn files_in_package(&self, from: FileId, package: &str) -> Vec<FileId> {
+        let relative: PathBuf = package.split('.').collect();
+        let below = |folder: &Path| {
+            let package = folder.join(&relative);
+            let files = (0..self.files.len()).map(FileId);
+            files.filter(|file| *file != from && self.path(*file).starts_with(&package)).collect::<Vec<_>>()
+        };
+        self.path(from).ancestors().skip(1).map(below).find(|files| !files.is_empty()).unwrap_or_default()
+    }
+
+    /// The file that `import module` means in `from`.
     pub(super) fn locate(&self, from: FileId, module: &str) -> Option<FileId> {
+        match self.files[from.0].imports.iter().position(|imported| imported == module) {
+            Some(index) => self.located(from)[index],
+            None => self.search(from, module),
+        }
+    }
+
+    fn located(&self, from: FileId) -> &[Option<FileId>] {
+        let stored = &self.files[from.0];
+        stored.located.get_or_init(|| {
+            self.has_located.store(true, Ordering::Relaxed);
+            stored.imports.iter().map(|module| self.search(from, module)).collect()
+        })
+    }
+
+    fn forget_locations(&mut self) {
+        if std::mem::take(self.has_located.get_mut()) {
+            self.files.iter_mut().for_each(|file| file.located = OnceLock::new());
+        }
+    }
+
+    /// Which folders are on Python's path is not known, so each one above `from` is tried, the nearest first.
+    fn search(&self, from: FileId, module: &str) -> Option<FileId> {
         let name = module.trim_start_matches('.');
         let namesakes = self.namesakes.get(last_word(name)).map_or(&[][..], Vec::as_slice);
         if namesakes.is_empty() && !name.is_empty() {
@@ -138,6 +179,8 @@ impl Project {
         let stored = &mut self.files[file.0];
         stored.source = source.into();
         stored.tree = OnceLock::new();
+        stored.located = OnceLock::new();
+        stored.functions = OnceLock::new();
         let imports = imported_modules(source);
         if imports == stored.imports {
             return;
@@ -183,6 +226,13 @@ fn module_name(path: &Path) -> &str {
 
 fn last_word(module: &str) -> &str {
     module.rsplit('.').next().unwrap_or(module)
+}
+
+fn function_names(source: &str) -> FxHashSet<Box<str>> {
+    const KEYWORD: &str = "def ";
+    let rests = memchr::memmem::find_iter(source.as_bytes(), KEYWORD).map(|at| &source[at + KEYWORD.len()..]);
+    let names = rests.filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric() && c != '_').next());
+    names.map(Box::from).collect()
 }
 
 /// `a` and `a.b` for `from a import b`. It reads lines instead of parsing, because it is asked of every file

@@ -37,8 +37,9 @@ impl<'a> Node<'a> {
 
     /// The tests of the `if` statements and conditional expressions around this node, innermost first.
     pub fn conditions(self) -> impl Iterator<Item = Self> {
-        let tests =
-            self.enclosing().filter(|it| !it.is(Kind::While)).filter_map(|it| it.field(Field::Condition));
+        let branchings =
+            self.enclosing().filter(|it| matches!(it.kind(), Kind::If | Kind::Elif | Kind::Conditional));
+        let tests = branchings.filter_map(|it| it.field(Field::Condition));
         tests.filter(move |test| !test.contains(self))
     }
 
@@ -59,6 +60,13 @@ impl<'a> Node<'a> {
     /// The names of this function's parameters, in order.
     pub fn parameters(self) -> impl Iterator<Item = Self> {
         self.field(Field::Parameters).into_iter().flat_map(Self::children).filter_map(Self::first_child)
+    }
+
+    /// Which argument of a call this parameter's name takes. None takes `self`, `*values` or `**options`.
+    pub fn position_in_call(self) -> Option<usize> {
+        self.parent().filter(|declaration| declaration.is(Kind::Parameter))?;
+        let mut names = self.scope().parameters().filter(|name| !matches!(name.text(), "self" | "cls"));
+        names.position(|name| name == self)
     }
 
     /// The class whose method holds this node.

@@ -205,6 +205,16 @@ impl<'a> Node<'a> {
         self.tree.file
     }
 
+    /// Its position among the nodes of its file.
+    pub(super) fn index(self) -> usize {
+        self.index as usize
+    }
+
+    /// The position of the first node that follows it.
+    pub(super) fn index_after(self) -> usize {
+        self.entry().after as usize
+    }
+
     pub fn place(self) -> Place {
         Place { file: self.file(), range: self.range() }
     }

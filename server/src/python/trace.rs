@@ -63,7 +63,7 @@ impl<'a> Program<'a> {
             candidates
                 .filter(move |function| function.scope().is(Kind::Class) == word.fills(Field::Attribute))
         });
-        by_name.chain(self.calls_in(region).iter().filter_map(Call::function))
+        by_name.chain(self.calls_in(region).iter().flat_map(|call| self.functions_run(call)))
     }
 
     fn extend_trace<'p>(
@@ -79,12 +79,11 @@ impl<'a> Program<'a> {
         calls.sort_by_key(|call| call.node.end());
         for call in calls {
             trace.push(call);
-            let Some(body) = call.function().and_then(|function| function.field(Field::Body)) else {
-                continue;
-            };
-            if depth < MAX_DEPTH && seen.len() < MAX_FUNCTIONS && !seen.contains(&body) {
-                seen.push(body);
-                self.extend_trace(body, depth + 1, seen, trace);
+            for body in self.functions_run(call).into_iter().filter_map(|it| it.field(Field::Body)) {
+                if depth < MAX_DEPTH && seen.len() < MAX_FUNCTIONS && !seen.contains(&body) {
+                    seen.push(body);
+                    self.extend_trace(body, depth + 1, seen, trace);
+                }
             }
         }
     }

@@ -1,7 +1,9 @@
 //! A loss that is given probabilities where it expects logits, or the reverse.
 
 use crate::lint::Pitfall;
+use crate::lint::losses::{Family, Loss};
 use crate::lint::output::{Activation, Ending, Search};
+use crate::lint::torch::is_among;
 use crate::python::call::Call;
 use crate::python::edit::{self, Edit, Safety};
 use crate::python::program::Program;
@@ -14,59 +16,37 @@ const NLL: &str = "softmax-before-nll-loss";
 const NLL_OF_EXP: &str = "exp-before-nll-loss";
 const NLL_OF_LOGITS: &str = "logits-into-nll-loss";
 
-/// Where a script chooses among several, one wrong pair is a mistake only if the other half is always the same.
-#[derive(Clone, Copy, PartialEq)]
-enum Choice {
-    OfModel,
-    OfLoss,
-}
-
 pub(super) fn find(program: &Program) -> Vec<Pitfall> {
     program.calls().iter().filter_map(|call| inspect(program, call)).collect()
 }
 
-fn inspect<'a>(program: &Program<'a>, loss: &Call<'a>) -> Option<Pitfall> {
-    let input = loss.argument(0, "input").filter(|_| loss.argument(1, "target").is_some())?;
-    if let Some(name) = program.loss_name(loss) {
-        return inspect_as(program, loss, name, input, Choice::OfModel);
-    }
-    if !loss.path.is_empty() || loss.definition.is_some() {
-        return None;
-    }
-    let makers = program.makers(loss.callee).into_iter().filter_map(|maker| program.call(maker));
-    let mut names = makers.filter(|maker| maker.is_from("torch.nn")).map(|maker| maker.name);
-    names.find_map(|name| inspect_as(program, loss, name, input, Choice::OfLoss))
+fn inspect<'a>(program: &Program<'a>, call: &Call<'a>) -> Option<Pitfall> {
+    program.losses(call).into_iter().find_map(|loss| inspect_as(program, call, loss))
 }
 
-fn inspect_as<'a>(
-    program: &Program<'a>,
-    loss: &Call<'a>,
-    name: &str,
-    input: Node<'a>,
-    choice: Choice,
-) -> Option<Pitfall> {
-    let (problem, cards): (_, &[_]) = match name {
-        "cross_entropy" | "CrossEntropyLoss" => {
-            ("applies softmax itself", &[(Activation::Softmax, CROSS_ENTROPY)])
-        }
-        "binary_cross_entropy_with_logits" | "BCEWithLogitsLoss" => {
+fn inspect_as<'a>(program: &Program<'a>, call: &Call<'a>, loss: Loss<'a>) -> Option<Pitfall> {
+    let Loss { name, input, .. } = loss;
+    let (problem, cards): (_, &[_]) = match loss.family {
+        Family::CrossEntropy => ("applies softmax itself", &[(Activation::Softmax, CROSS_ENTROPY)]),
+        Family::BinaryWithLogits => {
             ("applies sigmoid itself", &[(Activation::Sigmoid, BCE), (Activation::Softmax, BCE_OF_SOFTMAX)])
         }
-        "nll_loss" | "NLLLoss" if !only_picks(program, loss) => (
+        Family::NegativeLogLikelihood => (
             "expects log-probabilities",
             &[(Activation::Softmax, NLL), (Activation::Exp, NLL_OF_EXP), (Activation::Linear, NLL_OF_LOGITS)],
         ),
-        _ => return None,
     };
     let wanted: Vec<_> = cards.iter().map(|(activation, _)| *activation).collect();
-    let search = Search {
-        program,
-        wanted: &wanted,
-        in_any_model: choice == Choice::OfModel && !has_alternative(program, loss),
-    };
-    let ending = search.ending_of(input)?;
+    // Where a script chooses among several, one wrong pair is a mistake unless the two choices go together.
+    let go_together = program.has_alternative(call) || (loss.is_optional && may_follow_model(program, call));
+    let ending = Search { program, wanted: &wanted, in_any_model: !go_together }.ending_of(input)?;
     // Beside the call, an activation may be chosen together with the loss.
-    if choice == Choice::OfLoss && ending.node.class().is_none_or(|model| model.contains(loss.node)) {
+    if loss.is_optional && ending.node.class().is_none_or(|model| model.contains(call.node)) {
+        return None;
+    }
+    // A function whose every caller makes the mistake has the finding itself.
+    let mut inner_calls = program.functions_run(call).into_iter().flat_map(|it| program.calls_in(it));
+    if inner_calls.any(|inner| is_flagged(program, inner, &wanted)) {
         return None;
     }
     let (_, card) = *cards.iter().find(|(activation, _)| *activation == ending.activation)?;
@@ -75,7 +55,10 @@ fn inspect_as<'a>(
     let pitfall =
         Pitfall::new(card, input, message).with_related(ending.node, "The loss's input comes from here");
     let assumption = "nothing but the loss needs the probabilities";
-    let safety = Safety::known(is_private(program, input, ending.node), assumption);
+    let safety = Safety::known(
+        program.loss_name(call).is_some() && is_private(program, input, ending.node),
+        assumption,
+    );
     Some(match card {
         NLL_OF_LOGITS => pitfall,
         NLL => pitfall.with_rated_fix("Use `log_softmax`", logarithm(program, ending), safety),
@@ -84,22 +67,18 @@ fn inspect_as<'a>(
     })
 }
 
-/// Negated or unreduced, `nll_loss` is a way to pick each sample's value for its class, as a focal loss does.
-fn only_picks<'a>(program: &Program<'a>, loss: &Call<'a>) -> bool {
-    let is_unreduced = |call: &Call<'a>| {
-        call.keyword("reduction").and_then(Node::string) == Some("none") || call.keyword("reduce").is_some()
-    };
-    loss.node.parent().is_some_and(|parent| parent.is(Kind::Unary))
-        || is_unreduced(loss)
-        || program.all_calls(&program.makers(loss.callee), is_unreduced)
+fn is_flagged<'a>(program: &Program<'a>, call: &Call<'a>, wanted: &[Activation]) -> bool {
+    let search = Search { program, wanted, in_any_model: !program.has_alternative(call) };
+    program.losses(call).into_iter().any(|loss| search.ending_of(loss.input).is_some())
 }
 
-/// Whether another branch computes another loss, so that the choice of loss may go with that of the model.
-fn has_alternative<'a>(program: &Program<'a>, loss: &Call<'a>) -> bool {
-    let branchings = loss.node.conditions().filter_map(Node::parent);
-    let mut others = branchings.flat_map(|it| program.calls_in(it)).filter(|it| it.node.excludes(loss.node));
-    others.any(|other| {
-        other.name != loss.name && (program.loss_name(other).is_some() || other.name.contains("loss"))
+/// Whether one of the losses to choose from suits probabilities, or the choice looks at the model.
+fn may_follow_model<'a>(program: &Program<'a>, call: &Call<'a>) -> bool {
+    let is_about_model =
+        |word: &str| ["model", "arch", "net"].iter().any(|it| word.to_lowercase().contains(it));
+    program.makers(call.callee).into_iter().any(|maker| {
+        let suits = |it: &Call<'a>| is_among(it.name, "BCELoss NLLLoss MSELoss L1Loss KLDivLoss");
+        program.call(maker).is_some_and(suits) || maker.conditions().flat_map(Node::words).any(is_about_model)
     })
 }
 
@@ -162,6 +141,13 @@ mod tests {
             def train(model, loss_fn):
          ?      loss_fn(model(x), y)
             train(nn.DataParallel(Net()).to(device), loss_fn=nn.CrossEntropyLoss())
+
+            from apex import amp, parallel
+          - model = nn.Sequential(nn.Linear(2, 2), nn.Softmax(1))
+          + model = nn.Sequential(nn.Linear(2, 2))
+            model, optimizer = amp.initialize(model, optimizer)
+         ?  F.cross_entropy(parallel.DistributedDataParallel(model)(x), y)
+            F.cross_entropy(WithHead(model)(x), y)
         ",
         );
     }
@@ -281,6 +267,67 @@ mod tests {
             model = nn.Sequential(nn.Linear(2, 2))
             model.append(nn.LogSoftmax(1))
             F.nll_loss(model(x), y)
+        ",
+        );
+    }
+
+    #[test]
+    fn follows_one_of_several_results() {
+        assert_marked(
+            CROSS_ENTROPY,
+            "
+            class Net(nn.Module):
+                def forward(self, x, with_features=False):
+                    if with_features:
+                        return x, x.softmax(1), x
+          -         return x.softmax(1), x
+          +         return x, x
+            model = Net()
+            scores, extra = model(x)
+         ?  F.cross_entropy(F.interpolate(scores, size), y)
+            F.cross_entropy(extra, y)
+
+            class Net(nn.Module):
+                def forward(self, x):
+          -         return {'out': x.softmax(1), 'aux': x}
+          +         return {'out': x, 'aux': x}
+            results, enlarge = Net()(x), nn.Upsample(size)
+         ?  F.cross_entropy(enlarge(results['out']).narrow(0, 0, n), y)
+            F.cross_entropy(results['aux'], y)
+
+            class Net(nn.Module):
+                def forward(self, x):
+          -         return x.softmax(1), x, x
+          +         return x, x, x
+            first, *rest = Net()(x)
+         ?  F.cross_entropy(first, y)
+            *rest, last = Net()(x)
+            F.cross_entropy(last, y)
+        ",
+        );
+    }
+
+    #[test]
+    fn weighs_a_choice_of_both_model_and_loss() {
+        assert_marked(
+            BCE,
+            "
+            class Chances(nn.Module):
+                def forward(self, x):
+          -         return x.sigmoid()
+          +         return x
+            model = Chances() if small else Other()
+            criterion = Dice() if dice else nn.BCEWithLogitsLoss()
+         ?  criterion(model(x), y)
+
+            class Chances(nn.Module):
+                def forward(self, x):
+                    return x.sigmoid()
+            model = Chances() if small else Other()
+            criterion = nn.BCELoss() if plain else nn.BCEWithLogitsLoss()
+            criterion(model(x), y)
+            criterion = Dice() if args.model == 'chances' else nn.BCEWithLogitsLoss()
+            criterion(model(x), y)
         ",
         );
     }

@@ -9,7 +9,10 @@ use crate::python::syntax::{Field, Node};
 const CARD: &str = "eval-mode-never-undone";
 
 pub(super) fn find(program: &Program) -> Vec<Pitfall> {
-    let evals = program.calls_named("eval").filter(|call| !call.has_arguments());
+    // Some code spells it both ways, one after the other.
+    let is_repeat =
+        |call: &Call| call.name == "train" && call.node.scope().words().any(|word| word == "eval");
+    let evals = program.calls().iter().filter(|call| call.stops_training() && !is_repeat(call));
     evals
         .filter_map(|eval| {
             program.call_sites(eval.node).into_iter().find_map(|site| inspect(program, eval, site))
@@ -20,36 +23,38 @@ pub(super) fn find(program: &Program) -> Vec<Pitfall> {
 /// `site` is the `eval()` itself, or a call that leads to it.
 fn inspect<'a>(program: &Program<'a>, eval: &Call<'a>, site: Node<'a>) -> Option<Pitfall> {
     let model = eval.receiver()?;
-    let is_model = |node: Node<'a>| node.is_reference() && program.may_be_same(node, model);
+    let is_model = |node: Node<'a>| program.is_same_model(node, model);
     let (body, trace) = site.loops().find_map(|repeat| {
         let body = repeat.field(Field::Body)?;
-        Some((body, program.trace(body))).filter(|(_, trace)| trace.iter().any(|call| call.is_backward()))
+        Some((body, program.trace(body))).filter(|(_, trace)| trace.iter().any(|call| call.runs_backward()))
     })?;
-    let may_switch_back = |call: &&Call<'a>| match call.function() {
-        Some(function) => program.is_unfinished(function.file(), function.start()),
-        None if call.name == "train" => !call.receiver().is_some_and(|it| program.are_apart(it, model)),
-        None => {
-            call.name.contains("train")
-                && (call.is_given(model)
-                    || call.receiver().is_some_and(is_model)
-                    || call.callee.text().starts_with("self."))
-        }
-    };
-    if trace.iter().any(may_switch_back) {
+    if trace.iter().any(|call| may_switch_back(program, call, model)) {
         return None;
     }
-    let (training, _) = trace.split_at(trace.iter().position(|call| call.node == eval.node)?);
-    let backward = training.iter().rposition(|call| call.is_backward())?;
-    let forward = training[..backward].iter().find(|call| is_model(call.callee))?;
-    let is_switch = |call: &Call<'a>, name| call.name == name && call.receiver().is_some_and(is_model);
-    let is_trained = training.iter().filter_map(|call| program.stepped(call)).any(|optimizer| {
+    let (before, after) = trace.split_at(trace.iter().position(|call| call.node == eval.node)?);
+    // An evaluation at the top of the loop, in a function of its own, is followed by training all the same.
+    let comes_first = !before.iter().any(|call| call.runs_backward());
+    if comes_first && eval.node.scope().field(Field::Body).is_none_or(|it| trains(program, it)) {
+        return None;
+    }
+    let training = if comes_first { after } else { before };
+    let backward = training.iter().rposition(|call| call.runs_backward())?;
+    let is_training_pass = |call: &Call<'a>| !comes_first || !eval.node.scope().contains(call.node);
+    let mut passes = training[..backward].iter().filter(|call| is_training_pass(call));
+    let (forward, trained) = passes.find_map(|call| {
+        let trained = trained_by(program, call, model)?;
+        (is_model(trained) && !program.is_without_gradients(call.node)).then_some((call, trained))
+    })?;
+    let is_switch = |call: &Call<'a>| call.stops_training() && call.receiver().is_some_and(is_model);
+    let is_trained = training.iter().filter_map(|call| program.updated(call)).any(|optimizer| {
         let models = program.optimized_by(optimizer);
-        models.is_empty() || models.into_iter().any(is_model)
+        models.is_empty()
+            || models.into_iter().any(|it| is_model(it) || it.text() == "self" || model.text() == "self")
     });
     // A model that is in eval mode from the start is meant to be.
     let before_loop = program.calls_before(body).filter(|call| call.node.dominates(body));
-    let starts_in_eval =
-        before_loop.chain(training[..backward].iter().copied()).any(|it| is_switch(it, "eval"));
+    let earlier = training[..backward].iter().copied().filter(|_| !comes_first);
+    let starts_in_eval = before_loop.chain(earlier).any(is_switch);
     let is_last_round = !site.can_reach(body.parent()?, |statement| body.precedes(statement));
     if !is_trained || starts_in_eval || is_last_round || program.is_made_in(model, body) {
         return None;
@@ -59,17 +64,51 @@ fn inspect<'a>(program: &Program<'a>, eval: &Call<'a>, site: Node<'a>) -> Option
         Some(statement) => Some(statement),
         None => forward.node.loops().last(),
     };
-    let code = format!("{}.train()", forward.callee.text());
-    let is_bound =
-        |anchor: &Node<'a>| program.reaching(forward.callee).iter().all(|it| !anchor.contains(it.target));
+    let anchor = anchor.filter(|anchor| !comes_first || !anchor.contains(site));
+    let code = format!("{}.train()", trained.text());
+    let is_bound = |anchor: &Node<'a>| program.reaching(trained).iter().all(|it| !anchor.contains(it.target));
     let edits =
         anchor.filter(is_bound).and_then(|anchor| edit::line_before(anchor, &code)).map(|edit| vec![edit]);
     let assumption = "no part of the model is meant to stay in eval mode";
-    let safety = Safety::known(has_no_frozen_part(program, forward.callee, body), assumption);
+    let safety = Safety::known(has_no_frozen_part(program, trained, body), assumption);
     let message = format!("Nothing calls `{code}` after this, so training goes on in eval mode");
     let pitfall =
         Pitfall::new(CARD, eval.node, message).with_related(forward.node, "The model is trained here");
     Some(pitfall.with_rated_fix(format!("Call `{code}` before training"), edits, safety))
+}
+
+fn may_switch_back<'a>(program: &Program<'a>, call: &Call<'a>, model: Node<'a>) -> bool {
+    let functions = program.functions_run(call);
+    if functions.iter().any(|function| program.is_unfinished(function.file(), function.start())) {
+        return true;
+    }
+    let is_modules_own =
+        call.name == "train" && functions.iter().any(|it| program.is_module_class(it.scope()));
+    if call.stops_training() || (program.is_followed(call) && !is_modules_own) {
+        return false;
+    }
+    if call.name == "train" {
+        return !call.receiver().is_some_and(|it| program.are_apart(it, model));
+    }
+    call.name.split('_').any(|word| word.starts_with("train"))
+        && (call.is_given(model)
+            || call.receiver().is_some_and(|it| program.is_same_model(it, model))
+            || call.callee.text().starts_with("self."))
+}
+
+/// The model that a call runs, to be compared with `model`. A module runs itself by way of its layers.
+fn trained_by<'a>(program: &Program<'a>, call: &Call<'a>, model: Node<'a>) -> Option<Node<'a>> {
+    let called = call.receiver().filter(|_| call.name == "__call__").unwrap_or(call.callee);
+    if program.is_same_model(called, model) {
+        return Some(called);
+    }
+    let run = program.model_run_by(call)?;
+    let is_own_layer = model.text() == "self" && run.owning_class() == model.class();
+    if is_own_layer { run.object() } else { Some(run) }
+}
+
+fn trains<'a>(program: &Program<'a>, region: Node<'a>) -> bool {
+    program.trace(region).iter().any(|call| call.runs_backward())
 }
 
 /// `train()` would also wake a part that was put in eval mode for good, such as a frozen batch norm.
@@ -186,6 +225,52 @@ mod tests {
                 if done:
                     model.eval()
                     break
+        ",
+        );
+    }
+
+    #[test]
+    fn knows_other_spellings_and_orders() {
+        assert_marked(
+            CARD,
+            "
+            def on_gpu(value):
+                return value.cuda()
+            model = on_gpu(nn.Linear(2, 2))
+            for epoch in range(9):
+          +     model.train()
+                loss_scaler(model(on_gpu(load())), optimizer)
+         !      model.train(False)
+                model.save_pretrained(path)
+
+            model = nn.Linear(2, 2)
+            def test():
+         !      model.eval()
+                model(x)
+            for step in range(9):
+                if step % 3 == 0:
+                    test()
+          +     model.train()
+                model(x).backward()
+                optimizer.step()
+
+            class Net(nn.Module):
+                def __init__(self):
+                    self.layer = nn.Linear(2, 2)
+                def fit(self):
+                    for epoch in range(9):
+          +             self.train()
+                        self.layer(x).backward()
+                        self.optimizer.step()
+         ?              self.eval()
+
+            def test(model):
+                model.eval()
+            model, average = nn.Linear(2, 2), nn.Linear(2, 2)
+            for epoch in range(9):
+                model(x).backward()
+                optimizer.step()
+                test(average)
         ",
         );
     }

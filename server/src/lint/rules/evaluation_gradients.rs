@@ -54,7 +54,8 @@ fn inspect<'a>(program: &Program<'a>, eval: &Call<'a>) -> Option<Pitfall> {
 /// as an adversarial attack is.
 fn may_need_gradients<'a>(program: &Program<'a>, model: Node<'a>, region: Node<'a>) -> bool {
     let differentiates = |class: Node<'a>| {
-        program.calls_in(class).iter().any(|it| it.is_from("torch.autograd") || it.is_backward())
+        let is_autograd = |it: &Call| it.is_from("torch.autograd") && it.name != "Variable";
+        program.calls_in(class).iter().any(|it| is_autograd(it) || it.is_backward())
     };
     let holds_model = |object: Node<'a>| {
         let mut makers = program.origins(object).into_iter().filter_map(|it| program.call(it));

@@ -48,7 +48,7 @@ pub(super) fn find(program: &Program) -> Vec<Pitfall> {
 
 /// `site` is a collective, or a call that may lead to one.
 fn inspect<'a>(program: &Program<'a>, site: &Call<'a>) -> Option<Pitfall> {
-    if site.function().is_none() && !is_collective(program, site) {
+    if !is_collective(program, site) && !program.is_followed(site) {
         return None;
     }
     let guard = guard(program, site.node)?;
@@ -105,14 +105,31 @@ fn collective_behind<'p, 'a>(
     call: &'p Call<'a>,
     helpers: usize,
 ) -> Option<&'p Call<'a>> {
-    let Some(function) = call.function() else { return is_collective(program, call).then_some(call) };
+    let [function] = program.functions_run(call)[..] else {
+        return is_collective(program, call).then_some(call);
+    };
     let helpers = helpers.checked_sub(1)?;
     let is_about_ranks = |test: Node<'a>| {
         let text = test.text().to_lowercase();
-        let is_parameter =
-            |word: &str| function.parameters().any(|it| it.text() == word && !is_among(word, "self args"));
-        ["distributed", "initialized", "world_size", "ddp"].iter().any(|it| text.contains(it))
-            && !test.words().any(is_parameter)
+        let may_be_off = |parameter: Node<'a>| {
+            let given = call.argument_for(parameter);
+            test.words().any(|word| word == parameter.text())
+                && parameter.text() != "self"
+                && !given.is_some_and(Node::is_reference)
+        };
+        [
+            "distributed",
+            "initialized",
+            "world_size",
+            "ddp",
+            "num_gpus",
+            "n_gpu",
+            "is_dist",
+            "dist.is_available",
+        ]
+        .iter()
+        .any(|it| text.contains(it))
+            && !function.parameters().any(may_be_off)
     };
     let is_certain = |inner: &&Call<'a>| {
         let earlier_exits = function.returned().filter(|it| it.precedes(inner.node));
@@ -120,7 +137,7 @@ fn collective_behind<'p, 'a>(
         inner.node.scope() == function && tests.all(is_about_ranks)
     };
     let candidates =
-        program.calls_in(function).iter().filter(|it| it.function().is_some() || is_collective(program, it));
+        program.calls_in(function).iter().filter(|it| program.is_followed(it) || is_collective(program, it));
     candidates.filter(is_certain).find_map(|inner| collective_behind(program, inner, helpers))
 }
 

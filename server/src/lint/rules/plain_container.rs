@@ -24,11 +24,13 @@ fn inspect<'a>(program: &Program<'a>, assignment: Node<'a>) -> Option<Pitfall> {
     let (mut items, is_dict) = contents(program, container)?;
     let literal_items = items.len();
     let mut uses = Vec::new();
+    let is_overwritten = |other: Node<'a>| other.is_assigned() && other.precedes(assignment);
     let aliases = assignment.scope().occurrences(value).filter(|it| value != container && !it.is_assigned());
     for other in class.occurrences(target).chain(aliases) {
         let is_in_constructor = other.scope() == assignment.scope();
         match added(program, other) {
             Some(item) => items.push(item),
+            None if is_in_constructor && (other.excludes(assignment) || is_overwritten(other)) => {}
             None if is_in_constructor && is_harmless(program, other) => {}
             None if is_in_constructor || other.is_assigned() || registers(program, other.scope()) => {
                 return None;
@@ -258,6 +260,29 @@ mod tests {
                     self.members = [nn.Linear(2, 2) for _ in range(3)]
                 def predict(self, x):
                     return self.members[0](x)
+        ",
+        );
+    }
+
+    #[test]
+    fn judges_each_branch_alone() {
+        assert_marked(
+            CARD,
+            "
+            class Net(nn.Module):
+                def __init__(self, deep):
+                    self.blocks = None
+                    if deep:
+         !-             self.blocks = [nn.Linear(2, 2), nn.Linear(2, 2)]
+          +             self.blocks = nn.ModuleList([nn.Linear(2, 2), nn.Linear(2, 2)])
+                    else:
+                        self.blocks = nn.ModuleList()
+
+            class Net(nn.Module):
+                def __init__(self, deep):
+                    if deep:
+                        self.blocks = [nn.Linear(2, 2), nn.Linear(2, 2)]
+                    self.blocks = nn.ModuleList(self.blocks)
         ",
         );
     }

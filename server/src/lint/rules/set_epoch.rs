@@ -4,7 +4,7 @@ use crate::lint::Pitfall;
 use crate::python::call::Call;
 use crate::python::edit::{self, Edit};
 use crate::python::program::Program;
-use crate::python::syntax::{Field, Kind, Node};
+use crate::python::syntax::{Field, FileId, Kind, Node};
 
 const CARD: &str = "sampler-without-set-epoch";
 const MAX_IMPORTERS: usize = 8;
@@ -20,6 +20,7 @@ pub(super) fn find(program: &Program) -> Vec<Pitfall> {
     files.extend(importers.map(|file| program.root_of(*file)));
     let calls: Vec<_> = files.iter().flat_map(|root| program.calls_in(*root)).collect();
     files.extend(calls.iter().filter_map(|call| call.definition).map(Node::root));
+    files.extend(calls.iter().flat_map(|call| program.functions_run(call)).map(Node::root));
     files.sort();
     files.dedup();
 
@@ -30,7 +31,22 @@ pub(super) fn find(program: &Program) -> Vec<Pitfall> {
     // A function that cannot be seen cannot set the epoch unless it is told it.
     let blind = calls.iter().filter(|call| program.trains_elsewhere(call) && !call.arguments().any(is_epoch));
     let handed_over = blind.flat_map(|call| call.arguments().map(|it| (call.node, it.without_keyword())));
-    trained_on.chain(handed_over).filter_map(|(pass, loader)| inspect(program, pass, loader)).collect()
+    let followed = trained_on.chain(handed_over).filter_map(|(pass, loader)| inspect(program, pass, loader));
+    let samplers = program.calls().iter().filter(|call| is_shuffling(program, call));
+    followed.chain(samplers.filter_map(|sampler| inspect_unfollowed(program, sampler))).collect()
+}
+
+fn is_shuffling<'a>(program: &Program<'a>, call: &Call<'a>) -> bool {
+    let is_off = |shuffle: Node<'a>| program.origins(shuffle).iter().all(|it| it.is(Kind::False));
+    call.name == "DistributedSampler"
+        && call.node.file() == program.file()
+        && call.is_from("torch.utils.data")
+        && !call.argument(3, "shuffle").is_some_and(is_off)
+}
+
+fn is_evaluation(word: &str) -> bool {
+    let word = word.to_lowercase();
+    ["val", "test", "dev"].iter().any(|it| word.contains(it) && !word.contains("device"))
 }
 
 fn sets_epoch(word: &str) -> bool {
@@ -44,7 +60,6 @@ fn is_epoch(argument: Node) -> bool {
 
 /// The order only matters to training.
 fn is_training<'a>(program: &Program<'a>, batches: Node<'a>) -> bool {
-    let is_evaluation = |word: &str| ["val", "test", "dev"].iter().any(|it| word.to_lowercase().contains(it));
     let is_in_epoch =
         batches.loops().filter_map(|it| it.field(Field::Left)).any(|it| it.text().contains("epoch"));
     let evaluates = || {
@@ -53,26 +68,50 @@ fn is_training<'a>(program: &Program<'a>, batches: Node<'a>) -> bool {
             || program.calls_before(batches).any(|call| call.name == "eval" && call.node.dominates(batches))
     };
     let trace = batches.field(Field::Body).map(|body| program.trace(body)).unwrap_or_default();
-    trace.iter().any(|call| call.is_backward()) || (is_in_epoch && !evaluates())
+    trace.iter().any(|call| call.runs_backward()) || (is_in_epoch && !evaluates())
 }
 
 /// `pass` is the loop or call that goes through `loader` once.
 fn inspect<'a>(program: &Program<'a>, pass: Node<'a>, loader: Node<'a>) -> Option<Pitfall> {
-    let is_shuffling = |call: &&Call<'a>| {
-        call.name == "DistributedSampler"
-            && call.node.file() == program.file()
-            && call.is_from("torch.utils.data")
-            && call.argument(3, "shuffle").is_none_or(|it| !it.is(Kind::False))
-    };
     let loaders = program.loaders(loader).into_iter();
     let given = loaders.flat_map(|it| [it.argument(3, "sampler"), it.keyword("batch_sampler")]).flatten();
     let batched = |call: &Call<'a>| call.argument(0, "sampler").filter(|_| call.name == "BatchSampler");
     let origins = given.flat_map(|it| program.origins_through(it, batched));
-    let sampler = origins.filter_map(|it| program.call(it)).find(is_shuffling)?;
+    let sampler = origins.filter_map(|it| program.call(it)).find(|it| is_shuffling(program, it))?;
     let mut sites = program.call_sites(pass);
     // Other scripts may share the training function, and have samplers of their own.
     sites.sort_by_key(|site| *site != pass && site.file() != program.file());
     let epochs = sites.into_iter().find_map(|site| site.loops().next())?;
+    report(program, sampler, epochs)
+}
+
+/// The way from a sampler to its loop may be lost in lists and wrappers. It is enough that a script makes it
+/// and then trains for epochs, and that none of the script's files sets an epoch.
+fn inspect_unfollowed<'a>(program: &Program<'a>, sampler: &Call<'a>) -> Option<Pitfall> {
+    let is_for_evaluation = |site: Node<'a>| {
+        let words = || site.statement().words();
+        words().any(is_evaluation) && !words().any(|word| word.contains("train"))
+    };
+    if is_for_evaluation(sampler.node) || is_evaluation(sampler.node.scope().name()) {
+        return None;
+    }
+    let counts_epochs =
+        |repeat: &Node<'a>| repeat.first_child().is_some_and(|it| it.text().contains("epoch"));
+    let trains = |repeat: &Node<'a>| program.trace(*repeat).iter().any(|call| call.runs_backward());
+    let sets_it = |file: &FileId| program.project.source(*file).contains(".set_ep");
+    program.call_sites(sampler.node).into_iter().find_map(|site| {
+        let is_repeated = site.loops().any(|repeat| counts_epochs(&repeat) || trains(&repeat));
+        if is_repeated || is_for_evaluation(site) || program.relatives(site.file()).iter().any(sets_it) {
+            return None;
+        }
+        let later = program.calls_after(site).flat_map(|call| program.trace(call.node));
+        let mut loops: Vec<_> = later.flat_map(|call| call.node.loops()).filter(counts_epochs).collect();
+        loops.dedup();
+        report(program, sampler, loops.into_iter().find(trains)?)
+    })
+}
+
+fn report<'a>(program: &Program<'a>, sampler: &Call<'a>, epochs: Node<'a>) -> Option<Pitfall> {
     if epochs.root().words().any(sets_epoch) || program.mentions(epochs, sets_epoch) {
         return None;
     }
@@ -127,6 +166,13 @@ mod tests {
                     model(x).backward()
             for epoch in range(9):
                 train(load())
+
+         !  sampler = DistributedSampler(data)
+            val_sampler = DistributedSampler(other)
+            batches = Prefetcher(data, sampler)
+            for epoch in range(9):
+          +     sampler.set_epoch(epoch)
+                model(next(batches)).backward()
         ",
         );
     }

@@ -39,9 +39,11 @@ fn inspect<'a>(program: &Program<'a>, difference: Node<'a>) -> Option<Pitfall> {
         _ => program.call(*node).is_some_and(|call| is_queued(program, call)),
     };
     let between = || start.until(end).filter(|it| it.scope() == end.scope());
-    // Most clocks in a training script stop after something that is known to wait for the GPU.
+    // Most clocks in a training script stop after something that may wait for the GPU.
     let waits = |node: &Node<'a>| {
-        program.call(*node).is_some_and(|it| is_among(it.name, "item synchronize tolist numpy"))
+        let Some(call) = program.call(*node) else { return false };
+        let is_helper = call.function().is_some() && call.receiver().is_none();
+        is_helper || is_among(call.name, "item synchronize tolist numpy")
     };
     let work = between().rfind(|node| waits(node) || is_work(node)).filter(|node| !waits(node))?;
     // Anything else that runs with or after the last piece of work may wait for it.

@@ -10,7 +10,7 @@ const MISSING: &str = "missing-zero-grad";
 const MISPLACED: &str = "zero-grad-before-step";
 
 pub(super) fn find(program: &Program) -> Vec<Pitfall> {
-    let steps = program.calls().iter().filter_map(|call| Some((call, program.stepped(call)?)));
+    let steps = program.calls().iter().filter_map(|call| Some((call, program.updated(call)?)));
     let inspect =
         |(step, optimizer)| missing(program, step, optimizer).or_else(|| misplaced(program, step, optimizer));
     let in_closures = program.calls_named("step").filter_map(|step| missing_in_closure(program, step));
@@ -104,7 +104,7 @@ fn missing_by_hand<'a>(program: &Program<'a>, backward: &Call<'a>) -> Option<Pit
 
 /// The body of a loop or closure that runs a backward pass.
 fn round<'a>(program: &Program<'a>, repeat: Node<'a>) -> Option<Node<'a>> {
-    repeat.field(Field::Body).filter(|body| program.trace(*body).iter().any(|call| call.is_backward()))
+    repeat.field(Field::Body).filter(|body| program.trace(*body).iter().any(|call| call.runs_backward()))
 }
 
 fn may_clear<'a>(program: &Program<'a>, body: Node<'a>, optimizer: Node<'a>) -> bool {
@@ -114,11 +114,15 @@ fn may_clear<'a>(program: &Program<'a>, body: Node<'a>, optimizer: Node<'a>) -> 
             && word.contains("grad")
             && ["zero", "clear", "reset"].iter().any(|it| word.contains(it))
     };
-    let helpers = trace.iter().filter_map(|call| call.function());
+    let helpers = trace.iter().flat_map(|call| program.functions_run(call));
     let clears_by_hand = helpers.chain([body]).flat_map(Node::subtree).any(is_written_gradient);
     let hands_over = |call: &&Call<'a>| {
-        call.function().is_none()
-            && call.is_given(optimizer)
+        // In `log(rate_of(optimizer))`, only the inner call gets it.
+        let nearest_call = |used: Node<'a>| used.ancestors().find(|it| it.is(Kind::Call));
+        call.is_given(optimizer)
+            && call.node.occurrences(optimizer).any(|used| nearest_call(used) == Some(call.node))
+            && !program.is_followed(call)
+            && !call.is_scaled_update()
             && !call.leaves_gradients_alone()
             && !["lr", "learning_rate", "save", "scale_loss"].iter().any(|part| call.name.contains(part))
     };
@@ -167,6 +171,8 @@ fn insertion<'a>(program: &Program<'a>, step: &Call<'a>, body: Node<'a>, code: &
         trace.iter().filter(|call| call.is_backward()).map(|call| call.node.statement()).collect();
     let statement = step.node.statement();
     let edit = match passes[..] {
+        // A loss scaler may be told to put off the step.
+        _ if step.is_scaled_update() => None,
         // Where a round can end between the two, the gradients may be meant to add up.
         [only] if only.parent() == statement.parent() && only.always_reaches(statement) => {
             edit::line_before(only, code)
@@ -181,6 +187,9 @@ fn insertion<'a>(program: &Program<'a>, step: &Call<'a>, body: Node<'a>, code: &
 }
 
 fn misplaced<'a>(program: &Program<'a>, step: &Call<'a>, optimizer: Node<'a>) -> Option<Pitfall> {
+    if step.is_scaled_update() {
+        return None;
+    }
     let mut earlier = program.calls_before(step.node);
     let clears_it = |call: &Call<'a>| {
         call.name == "zero_grad"

@@ -18,6 +18,8 @@ use super::syntax::{Entry, Field, FileId, Kind, Tree};
 const MAX_DEPTH: usize = 500;
 /// More stack than one level of the tree takes, even in a debug build.
 const STACK_PER_LEVEL: usize = 32 << 10;
+/// The room on the stack is looked at once in this many levels.
+const LEVELS_PER_LOOK: usize = 12;
 /// More stack than it takes to drop one level of ruff's tree.
 const STACK_PER_DROP: usize = 512;
 
@@ -92,7 +94,12 @@ impl Copier<'_> {
         let index = self.entries.len();
         self.leaf(kind, field, range);
         self.open.push(index as u32);
-        stacker::maybe_grow(STACK_PER_LEVEL, 32 * STACK_PER_LEVEL, || children(self));
+        if self.open.len() % LEVELS_PER_LOOK == 1 {
+            let needed = LEVELS_PER_LOOK * STACK_PER_LEVEL;
+            stacker::maybe_grow(needed, 4 * needed, || children(self));
+        } else {
+            children(self);
+        }
         self.open.pop();
         self.entries[index].after = self.entries.len() as u32;
     }

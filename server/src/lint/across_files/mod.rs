@@ -1,5 +1,8 @@
 //! Tests of mistakes whose two ends are in different files.
 
+mod choices;
+mod dispatch;
+
 use super::tests::assert_marked_in_files;
 
 #[test]
