@@ -10,7 +10,8 @@ pub(super) fn says_so(text: &str) -> bool {
         )
         .is_match(text)
     };
-    let goes_on = || pattern!(r"[Ss]kipping|[Ii]gnoring|[Cc]ontinuing|[Ff]alling back").is_match(text);
+    let goes_on =
+        || pattern!(r"\[(?:skip|SKIP)|[Ss]kipping|[Ii]gnoring|[Cc]ontinuing|[Ff]alling back").is_match(text);
     !text.is_empty()
         && (is_pythons_own_remark(text) || names_an_error() && (announces_a_retry(text) || goes_on()))
 }

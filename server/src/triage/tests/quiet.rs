@@ -74,6 +74,7 @@ fn caught() -> String {
 fn a_caught_error_is_only_a_hint() {
     let out_of_memory = "CUDA out of memory. Tried to allocate 2.00 GiB";
     check(&format!("WARNING {out_of_memory}; retrying with batch size 8\n"), &["1 hint cuda-out-of-memory"]);
+    check(&format!("[skip] Failed on a.ckpt: {out_of_memory}\n"), &["1 hint cuda-out-of-memory"]);
     check(&format!("{SHAPE_ERROR}Retrying in 5 s\n"), &["9 hint matmul-shape-mismatch head.py:12"]);
     check(
         &format!("Step failed, skipping the batch\n{}{}", caught(), steps(1)),
