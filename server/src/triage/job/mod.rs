@@ -10,6 +10,7 @@ pub(crate) use name::{job_of, rank_of};
 
 use super::stack::{self, Stop};
 use super::{Failure, Related, describe};
+use crate::base::facts::Origin;
 use crate::cards::{Role, Severity};
 use crate::log::without_numbers;
 
@@ -118,13 +119,16 @@ fn follows(failure: &Failure, leader: &Failure) -> bool {
     failure.severity == Severity::Error && is_vague && could_be_peers(leader, failure)
 }
 
-/// The ranks of a job all run one script.
+/// The ranks of a job all run one script, under one number from the scheduler.
 fn could_be_peers(one: &Failure, other: &Failure) -> bool {
-    let runs_another_script = match (script_name(one), script_name(other)) {
-        (Some(first), Some(second)) => first != second,
-        _ => false,
-    };
-    one.log != other.log && !runs_another_script
+    let runs_another_script = are_known_to_differ(script_name(one), script_name(other));
+    let is_another_job =
+        are_known_to_differ(one.facts.get(Origin::Log, "job"), other.facts.get(Origin::Log, "job"));
+    one.log != other.log && !runs_another_script && !is_another_job
+}
+
+fn are_known_to_differ<T: PartialEq>(one: Option<T>, other: Option<T>) -> bool {
+    one.zip(other).is_some_and(|(one, other)| one != other)
 }
 
 /// Only a traceback that reaches the top is sure to name it. Nodes may keep it in different folders.

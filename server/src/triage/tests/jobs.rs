@@ -47,6 +47,23 @@ fn an_ordinary_exception_that_brought_down_a_rank_is_the_cause() {
 }
 
 #[test]
+fn logs_named_like_ranks_stay_apart_if_the_scheduler_numbers_them_differently() {
+    let stopped = |job: u32| {
+        format!(
+            "slurmstepd: error: *** JOB {job} ON n1 CANCELLED AT 2026-01-05T10:00:00 DUE TO TIME LIMIT ***\n"
+        )
+    };
+    check_files(
+        &[("gpu_1.err", &stopped(501)), ("gpu_2.err", &stopped(502))],
+        &["gpu_1.err +0 1 error slurm-time-limit {1}", "gpu_2.err +0 1 error slurm-time-limit {2}"],
+    );
+    check_files(
+        &[("gpu_1.err", &stopped(501)), ("gpu_2.err", &stopped(501))],
+        &["gpu_1.err +0 1 error slurm-time-limit {1, 2}"],
+    );
+}
+
+#[test]
 fn different_jobs_stay_apart() {
     for paths in [
         ["slurm-81234.out", "slurm-81235.out"],
