@@ -45,7 +45,7 @@ impl Position {
         };
         Self {
             offset: ByteOffset(self.offset.0 + length as u64),
-            line: LineNumber(self.line.0 + memchr::memchr_iter(b'\n', passed).count() as u64),
+            line: LineNumber(self.line.0 + bytecount::count(passed, b'\n') as u64),
             bare_returns: self.bare_returns + count_bare_returns(text, length),
             column: Utf16Column(column.saturating_add(utf16_length(last_row))),
         }
@@ -72,7 +72,7 @@ fn utf16_units(utf8_byte: u8) -> u32 {
 
 fn count_bare_returns(text: &[u8], length: usize) -> u64 {
     static LINE_ENDING: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"\r\n"));
-    let returns = memchr::memchr_iter(b'\r', &text[..length]).count();
+    let returns = bytecount::count(&text[..length], b'\r');
     if returns == 0 {
         return 0;
     }

@@ -18,8 +18,8 @@ use crate::log::Reader;
 const BUFFER_BYTES: usize = 64 << 10;
 /// A shorter log is not worth a second thread.
 const LONG_LOG_BYTES: usize = 4 << 20;
-/// Large enough that handing it to another thread costs little.
-const CHUNK_BYTES: usize = 512 << 10;
+/// Large enough that handing it to another thread costs little. Larger ones fall out of the processor's cache.
+const CHUNK_BYTES: usize = 128 << 10;
 const CHUNKS_AHEAD: usize = 4;
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 /// ELF, Mach-O and zip. A compiled `a.out` holds the text of every CUDA error.

@@ -203,11 +203,11 @@ fn number(text: &str) -> Option<f64> {
 
 fn tokens(mut line: &str) -> Vec<Token<'_>> {
     let is_in_token =
-        |letter: char| letter.is_ascii_alphanumeric() || matches!(letter, '_' | '/' | '.' | '+' | '-');
-    let mut tokens = Vec::new();
-    while let Some(start) = line.find(is_in_token) {
+        |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'/' | b'.' | b'+' | b'-');
+    let mut tokens = Vec::with_capacity(line.len() / 4);
+    while let Some(start) = line.bytes().position(is_in_token) {
         let (gap, rest) = line.split_at(start);
-        let (text, rest) = rest.split_at(rest.find(|letter| !is_in_token(letter)).unwrap_or(rest.len()));
+        let (text, rest) = rest.split_at(rest.bytes().take_while(|&byte| is_in_token(byte)).count());
         tokens.push(Token { gap, text });
         line = rest;
     }

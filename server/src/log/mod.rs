@@ -12,6 +12,7 @@ mod caught;
 mod decode;
 mod event;
 mod excerpt;
+mod first_text;
 mod journal;
 mod json;
 mod keywords;

@@ -9,17 +9,15 @@ use encoding_rs::UTF_8;
 
 use super::event::Entry;
 use super::excerpt::{CONTEXT_BYTES, Excerpt};
+use super::first_text::{FIRST_TEXT_BYTES, FirstText};
 
-/// Programs print their settings first.
-const OPENING_BYTES: usize = 64 << 10;
 /// How much of an excerpt in which a further run starts is kept.
 const RUN_START_BYTES: usize = 16 << 10;
 const MAX_PASSAGES: usize = 64;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Passages {
-    /// Shared by a reader, its checkpoints and their logs, which adds up over hundreds of watched files.
-    opening: Arc<Vec<u8>>,
+    pub(super) first: FirstText,
     /// In order, and without overlap.
     later: Vec<Passage>,
 }
@@ -33,19 +31,10 @@ struct Passage {
 impl Passages {
     /// Each passage with its byte offset in the log, in order.
     pub(crate) fn texts(&self) -> impl Iterator<Item = (u64, Cow<'_, str>)> {
-        let later = self.later.iter().map(|passage| (passage.offset, &*passage.text));
-        std::iter::once((0, whole_lines(&self.opening)))
-            .chain(later)
-            .map(|(offset, text)| (offset, UTF_8.decode_without_bom_handling(text).0))
-    }
-
-    /// Takes every piece of the log, in order.
-    pub(super) fn keep_opening(&mut self, text: &[u8]) {
-        let missing = OPENING_BYTES - self.opening.len();
-        if missing > 0 {
-            let added = &text[..missing.min(text.len())];
-            Arc::make_mut(&mut self.opening).extend_from_slice(added);
-        }
+        let first = self.first.bytes();
+        let first = Cow::Owned(as_text(whole_lines(&first)).into_owned());
+        let later = self.later.iter().map(|passage| (passage.offset, as_text(&passage.text)));
+        std::iter::once((0, first)).chain(later)
     }
 
     /// Takes an excerpt and the entries that were found in it.
@@ -72,7 +61,7 @@ impl Passages {
         let kept_until = self.later.last().map_or(0, |last| last.offset + last.text.len() as u64);
         let start = wanted.start.max(base).max(kept_until);
         let end = wanted.end.min(base + excerpt.text.len() as u64);
-        if start >= end || end <= (OPENING_BYTES - CONTEXT_BYTES) as u64 {
+        if start >= end || end <= (FIRST_TEXT_BYTES - CONTEXT_BYTES) as u64 {
             return;
         }
         let mut text = &excerpt.text[(start - base) as usize..(end - base) as usize];
@@ -87,8 +76,12 @@ impl Passages {
     }
 }
 
+fn as_text(bytes: &[u8]) -> Cow<'_, str> {
+    UTF_8.decode_without_bom_handling(bytes).0
+}
+
 fn whole_lines(opening: &[u8]) -> &[u8] {
-    if opening.len() < OPENING_BYTES { opening } else { up_to_last_break(opening) }
+    if opening.len() < FIRST_TEXT_BYTES { opening } else { up_to_last_break(opening) }
 }
 
 /// A line that is cut could turn a batch size of 128 into 1.

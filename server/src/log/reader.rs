@@ -57,6 +57,13 @@ impl Reader {
         bytes
     }
 
+    /// Gives back memory while no text arrives, which adds up over hundreds of watched logs.
+    pub(crate) fn shrink(&mut self) {
+        // A clone has no spare capacity.
+        *self = self.clone();
+        self.record.pack();
+    }
+
     /// The log as if it ended here.
     pub(crate) fn snapshot(&self) -> Log {
         self.clone().finish()

@@ -27,7 +27,11 @@ impl Record {
     pub(super) fn keep_opening(&mut self, text: &[u8]) {
         let missing = CONTEXT_BYTES - self.first_bytes.len();
         self.first_bytes.extend(text.iter().take(missing));
-        self.passages.keep_opening(text);
+        self.passages.first.extend(text);
+    }
+
+    pub(super) fn pack(&mut self) {
+        self.passages.first.pack();
     }
 
     pub(super) fn add(&mut self, excerpt: &Excerpt, vocabulary: &dyn Vocabulary) {

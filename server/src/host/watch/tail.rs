@@ -128,8 +128,7 @@ impl Tail {
                 self.first_new_line = reader.snapshot().last_line;
             }
         }
-        // A clone has no spare capacity, which adds up over hundreds of logs.
-        *reader = reader.clone();
+        reader.shrink();
         Ok((*read >= self.stamp.length).then(|| reader.snapshot()))
     }
 }
