@@ -12,6 +12,7 @@ pub(super) static KEYWORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
         "rror", "RROR", "xception", "Traceback", "arning:", "arning\x1b", "WARN", "\", line ", "ssertion",
         "Killed", " killed ", "atal", "FATAL", "Abort", "Terminated", "alloc()", "free()", "zsh: ", "what():",
         "exitcode", "exit code", "NVRM", "Interrupt", "--> ", "❱ ", "python", "torchrun", "deepspeed ", ".exc.",
+        "GPUassert",
     ];
     let mut builder = AhoCorasick::builder();
     builder.match_kind(MatchKind::LeftmostFirst).build(keywords).expect("a small automaton")

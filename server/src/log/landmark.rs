@@ -56,7 +56,7 @@ pub(super) fn find(text: &str) -> Option<Landmark> {
         (&[", line "], frame),
         (&["Warning:"], warning),
         (&["ssertion"], kernel_assertion),
-        (&["what():", "atal ", " error ("], crash),
+        (&["what():", "atal ", " error (", "GPUassert"], crash),
         (&["Error", "Exception", "Interrupt", "StopIteration", ".exc.", ".errors."], exception),
         (&["above exception"], chain),
     ];
@@ -154,7 +154,10 @@ fn exception(text: &str) -> Option<Landmark> {
     // A name with no message is too little to go on in the middle of a sentence.
     let is_bare_name = !found.as_str().contains(':') && pattern!(r"[a-z,=(]\s*$|[a-z]: $").is_match(before);
     let is_metric = pattern!(r"^-?\d+\.\d+(?:e-?\d+)?(?:$|[\s,%])").is_match(&text[found.end()..]);
-    (!is_source && !is_bare_name && !is_metric).then_some(Landmark::Exception { at: found.start() })
+    // `python -m` quotes the exception in a sentence, all of which is the message.
+    let is_quoted = before.contains("while finding module spec");
+    (!is_source && !is_bare_name && !is_metric && !is_quoted)
+        .then_some(Landmark::Exception { at: found.start() })
 }
 
 fn warning(text: &str) -> Option<Landmark> {
@@ -177,11 +180,12 @@ fn kernel_assertion(text: &str) -> Option<Landmark> {
     Some(Landmark::KernelAssertion { at: file.map_or(thread.start(), |file| file.start()) })
 }
 
-/// Kernel libraries such as FlashAttention print `CUDA error (file:line): ...` and exit on the spot.
+/// Kernel libraries print `CUDA error (file:line): ...` or `GPUassert: ...`, and exit on the spot.
 fn crash(text: &str) -> Option<Landmark> {
-    let form = pattern!(
-        r"what\(\): +|Fatal Python error: |Windows fatal exception: |(?:CUDA|HIP) error \([^\s()]+:\d+\): "
-    );
+    let form = pattern!(concat!(
+        r"what\(\): +|Fatal Python error: |Windows fatal exception: ",
+        r"|(?:CUDA|HIP) error \([^\s()]+:\d+\): |GPUassert: [A-Za-z].* \S+ \d+\s*$",
+    ));
     let found = form.find(text)?;
     Some(Landmark::Crash { at: if found.as_str().starts_with("what") { found.end() } else { found.start() } })
 }

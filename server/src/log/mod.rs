@@ -2,7 +2,7 @@
 //!
 //! - [`reader`] takes bytes, [`decode`]s them and hands them to [`excerpt`], which keeps only the text
 //!   around the lines that [`sieve`] picks by their [`keywords`] and [`phrases`].
-//! - [`parse`] turns an excerpt into [`line`]s, undoing [`json`], [`wrap`]s and [`prefix`]es.
+//! - [`parse`] turns an excerpt into [`line`]s, undoing [`json`], [`wrap`]s, [`panel`]s and [`prefix`]es.
 //! - An [`assembler`] for each process makes events of its [`landmark`]s, and [`journal`] keeps them.
 //!   An application's [`report`] is read apart, since it puts the message before the frames.
 //! - The [`record`] also holds what [`loss_watch`] learns from healthy lines, and the ranks' last [`stall`].
@@ -23,6 +23,7 @@ mod loss_line;
 mod loss_watch;
 mod message;
 mod opening;
+mod panel;
 mod parse;
 mod passages;
 mod phrases;

@@ -13,7 +13,7 @@ use super::opening::Opening;
 use super::prefix::{self, WriterId};
 use super::prefixed_line::PrefixedLine;
 use super::signs::{Signs, Words};
-use super::{Vocabulary, caught, label, landmark, message, report, resumption, wrap};
+use super::{Vocabulary, caught, label, landmark, message, panel, report, resumption, wrap};
 use crate::base::position::{LineNumber, Position};
 
 const BARE_MESSAGE_LINES: usize = 6;
@@ -107,7 +107,8 @@ fn set_surroundings(events: &mut [Event], lines: &[&Line], signs: &Signs) {
 }
 
 pub(super) fn clean<'a>(excerpt: &Excerpt<'a>) -> Vec<Line<'a>> {
-    line::untangle(wrap::rejoin(line::split(excerpt)).into_iter().flat_map(line::unpack))
+    let lines = wrap::rejoin(panel::unbox(line::split(excerpt)));
+    line::untangle(lines.into_iter().flat_map(line::unpack))
 }
 
 fn finish(assemblers: HashMap<WriterId, Assembler>) -> impl Iterator<Item = Event> {

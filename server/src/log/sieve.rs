@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::Vocabulary;
 use super::keywords::KEYWORDS;
-use super::label;
 use super::landmark::{self, Landmark};
 use super::line::{self, Line, Segment};
+use super::{label, panel};
 use crate::base::position::Position;
 
 /// What a line of note says about the text around it.
@@ -72,6 +72,7 @@ fn interest_of(raw: &[u8], vocabulary: Option<&dyn Vocabulary>) -> Option<Intere
         Some(Landmark::Warning { .. } | Landmark::KernelAssertion { .. }) => Some(Interest::Message),
         Some(_) => Some(Interest::InsideTraceback),
         None if landmark::hints_at_traceback(&line.text) => Some(Interest::InsideTraceback),
+        None if panel::before_top(&line.text).is_some() => Some(Interest::Message),
         None => {
             let vocabulary = vocabulary?;
             let (lead, text) = line.text.split_at(label::length(&line.text));

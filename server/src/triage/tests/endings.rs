@@ -64,6 +64,23 @@ fn endings_without_a_traceback() {
 }
 
 #[test]
+fn a_kernel_that_prints_its_error_and_exits() {
+    check("torch 2.5.1\nGPUassert: novel trouble ops.cu 88\n", &["2 error cuda-error"]);
+    check("torch 2.5.1\n  12 |   fprintf(stderr, \"GPUassert: %s %s %d\\n\", text, file, line);\n", &[]);
+}
+
+#[test]
+fn an_error_in_a_box() {
+    let rounded = "╭─ Error ──────────────╮\n│ Invalid value for    │\n│ '--lr': not a number │\n╰──────────────────────╯\n";
+    let plain = rounded.replace(['╭', '╮', '╰', '╯'], "+").replace('─', "-").replace('│', "|");
+    let prefixed: String = rounded.lines().map(|line| format!("[rank0]: {line}\n")).collect();
+    check(&format!("torch 2.5.1\n{rounded}"), &["3 error script-arguments-rejected"]);
+    check(&format!("torch 2.5.1\n{plain}"), &["3 error script-arguments-rejected"]);
+    check(&format!("torch 2.5.1\n{prefixed}"), &["3 error script-arguments-rejected {0}"]);
+    check("torch 2.5.1\n╭─ Error ──╮\n│ 0.031    │\n╰──────────╯\n", &[]);
+}
+
+#[test]
 fn a_wrapped_error_is_followed_inward() {
     let wrapper = "RuntimeError: Failed to import transformers.trainer because of the following error (look up to see its traceback):\nNo module named 'einops'";
     check(&raised_at("import transformers", wrapper), &["4 error module-not-found main.py:61"]);
