@@ -18,7 +18,7 @@ LONG_LOGS: dict[str, list[tuple[str, str | None]]] = {
     "oom-then-success.out": [("earlier", "cuda-out-of-memory")],
     "several-runs.out": [
         ("earlier", "config-key-missing"),
-        ("earlier", "library-line-failed"),
+        ("earlier", "call-arguments-differ"),
         *[("earlier", None)] * 3,
         ("error", "ray-actor-died"),
     ],
