@@ -13,6 +13,10 @@ const MAX_ROUNDS: usize = 4;
 pub(super) fn defused(advice: &str) -> String {
     let lines = advice.split('\n').map(|line| markdown::printable(&line.replace('\t', "    ")));
     let mut advice = lines.collect::<Vec<_>>().join("\n");
+    // HTML, links and their definitions each need one of these, and most advice has none.
+    if !["<", "](", "]:"].iter().any(|sign| advice.contains(sign)) {
+        return advice;
+    }
     for _ in 0..MAX_ROUNDS {
         // Editors read tables, in which a bar ends a piece of code, and the terminal does not.
         let mut active = active_markup(&advice, Options::ENABLE_TABLES);

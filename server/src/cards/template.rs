@@ -1,9 +1,10 @@
 //! Fills a card's body with the values from a message, which stay text.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
+use dashmap::DashMap;
 use minijinja::syntax::SyntaxConfig;
-use minijinja::{Environment, UndefinedBehavior, Value};
+use minijinja::{Environment, Error, Template, UndefinedBehavior, Value};
 use serde_json::Value as Json;
 
 use super::{changes, filters, markup, releases};
@@ -45,19 +46,27 @@ pub(crate) fn fill_or_generalise(card: &Card, values: &Values, facts: &Facts) ->
 
 pub(crate) fn fill(card: &Card, values: &Values, facts: &Facts) -> Result<String, CardError> {
     let context = variables(card, values, facts);
-    let filled =
-        ENVIRONMENT.render_str(&keeping_line_ends(&card.body), context).map_err(|error| CardError {
-            line: card.body_line + error.line().unwrap_or(1) - 1,
-            message: error
-                .detail()
-                .map_or_else(|| error.kind().to_string(), |detail| format!("{}: {detail}", error.kind())),
-        })?;
+    let filled = compiled(&card.body).and_then(|template| template.render(context).map_err(Arc::new));
+    let filled = filled.map_err(|error| CardError {
+        line: card.body_line + error.line().unwrap_or(1) - 1,
+        message: error
+            .detail()
+            .map_or_else(|| error.kind().to_string(), |detail| format!("{}: {detail}", error.kind())),
+    })?;
     if filled.len() > MAX_ADVICE_BYTES {
         let message = format!("the advice is over {} KiB", MAX_ADVICE_BYTES >> 10);
         return Err(CardError { line: card.body_line, message });
     }
     let placed = place_values(&filled, &card.body);
     Ok(markup::defused(&pattern!(r"\n{3,}").replace_all(placed.trim(), "\n\n")))
+}
+
+/// Compiling costs more than filling, and an editor asks for the same advice at every change.
+fn compiled(body: &str) -> Result<Template<'static, 'static>, Arc<Error>> {
+    type Compiled = Result<Template<'static, 'static>, Arc<Error>>;
+    static BY_BODY: LazyLock<DashMap<String, Compiled>> = LazyLock::new(DashMap::new);
+    let compile = || ENVIRONMENT.template_from_str(keeping_line_ends(body).leak()).map_err(Arc::new);
+    BY_BODY.entry(body.to_owned()).or_insert_with(compile).clone()
 }
 
 /// A name that the card captures is the card's alone, even where this message gives it no value.
