@@ -1,5 +1,6 @@
 //! Which of PyTorch's losses a call computes, itself or by way of the project's own function or module.
 
+use super::torch::is_among;
 use crate::python::bindings::Value;
 use crate::python::call::Call;
 use crate::python::program::Program;
@@ -34,12 +35,25 @@ impl<'a> Program<'a> {
         self.losses_within(call, MAX_WRAPPERS)
     }
 
-    /// Whether another branch computes another loss, so that the choice of loss may go with that of the model.
+    /// Whether another branch computes another loss, and the choice of loss may go with that of the model.
     pub(super) fn has_alternative(&self, loss: &Call<'a>) -> bool {
         let branchings = loss.node.conditions().filter_map(Node::parent);
         let others = branchings.flat_map(|it| self.calls_in(it)).filter(|it| it.node.excludes(loss.node));
-        let mut rivals = others.filter(|it| it.name != loss.name && !it.name.contains(loss.name));
-        rivals.any(|other| self.loss_name(other).is_some() || other.name.contains("loss"))
+        let unlike = others.filter(|it| it.name != loss.name && !it.name.contains(loss.name));
+        let mut rivals = unlike.filter(|it| self.loss_name(it).is_some() || it.name.contains("loss"));
+        // Between two losses of logits, it is the labels that decide, and no model may give probabilities.
+        let is_about_labels = |rival: &Call<'a>| {
+            let mut tests = loss.node.conditions().chain(rival.node.conditions());
+            self.takes_logits(loss) && self.takes_logits(rival) && !tests.any(is_about_model)
+        };
+        rivals.any(|rival| !is_about_labels(rival))
+    }
+
+    /// Whether this is sure to be one of PyTorch's own losses of logits.
+    fn takes_logits(&self, call: &Call<'a>) -> bool {
+        const NAMES: &str =
+            "cross_entropy CrossEntropyLoss binary_cross_entropy_with_logits BCEWithLogitsLoss";
+        self.loss_name(call).is_some_and(|name| is_among(name, NAMES))
     }
 
     fn losses_within(&self, call: &Call<'a>, wrappers: usize) -> Vec<Loss<'a>> {
@@ -145,6 +159,12 @@ impl<'a> Program<'a> {
         }
         None
     }
+}
+
+/// Whether this test looks at which model was chosen.
+pub(super) fn is_about_model(test: Node) -> bool {
+    let mut words = test.words().chain(test.subtree().filter_map(Node::string));
+    words.any(|word| ["model", "arch", "net"].iter().any(|it| word.to_lowercase().contains(it)))
 }
 
 fn family(path: &str) -> Option<Family> {

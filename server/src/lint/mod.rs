@@ -6,11 +6,14 @@
 
 #[cfg(test)]
 mod across_files;
+mod class_members;
+mod flags;
 mod losses;
 mod mode_layers;
 mod models;
 mod modes;
 mod output;
+mod picked_classes;
 mod repairs;
 mod rules;
 mod silence;

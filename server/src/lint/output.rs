@@ -119,7 +119,7 @@ impl<'a> Search<'_, 'a> {
         if module.text() == "self" {
             return self.of_class(module.class()?, part, nesting);
         }
-        let origins = self.program.origins_through(module, Call::same_kind);
+        let origins = self.program.original_makers(module);
         let makers = origins.into_iter().map(|maker| self.program.call(maker));
         if self.in_any_model {
             let mut classes = makers.clone().flatten().flat_map(|maker| self.program.classes_made(maker));

@@ -113,8 +113,24 @@ impl<'a> Call<'a> {
 impl<'a> Program<'a> {
     /// Where an object was made, looking through `.to()` and wrappers such as `DataParallel`.
     pub(super) fn makers(&self, node: Node<'a>) -> Vec<Node<'a>> {
-        let known = self.makers.get(node, || self.origins_through(node, Call::same_object));
-        known.map_or_else(|| vec![node], |makers| makers.to_vec())
+        let find = || {
+            let origins = self.origins_through(node, Call::same_object).into_iter();
+            let mut makers: Vec<_> = origins.flat_map(|origin| self.makers_behind_picks(origin)).collect();
+            makers.sort();
+            makers.dedup();
+            makers
+        };
+        self.makers.get(node, find).map_or_else(|| vec![node], |makers| makers.to_vec())
+    }
+
+    /// As `makers`, but a copy counts as its original.
+    pub(super) fn original_makers(&self, node: Node<'a>) -> Vec<Node<'a>> {
+        let origins = self.origins_through(node, Call::same_kind).into_iter();
+        let uncopied = |maker: Node<'a>| match self.call(maker).and_then(Call::same_kind) {
+            Some(original) => self.origins_through(original, Call::same_kind),
+            None => vec![maker],
+        };
+        origins.flat_map(|origin| self.makers_behind_picks(origin)).flat_map(uncopied).collect()
     }
 
     /// Whether every one of these nodes, and at least one, is such a call.

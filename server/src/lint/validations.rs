@@ -35,13 +35,13 @@ impl<'a> Program<'a> {
     /// Whether this code learns or asks for training mode, whatever its names say.
     pub(super) fn trains_after_all(&self, Validation { site, region, .. }: Validation<'_, 'a>) -> bool {
         let function = region.scope();
-        let body = function.field(Field::Body).filter(|_| means_validation(function.name()));
-        let mut stage = self.trace(body.unwrap_or(region));
+        let body = function.field(Field::Body).filter(|_| is_named_as_validation(function));
+        let mut stage = self.trace_with_flags(body.unwrap_or(region));
         stage.retain(|call| !is_only_for_training(call) && !is_in_an_attack(call));
         let learns = |it: &&Call<'a>| it.runs_backward() || it.name == "grad" || self.stepped(it).is_some();
         let asks_for_training = |call: &&Call<'a>| call.name == "train" && !is_only_for_training(call);
         let earlier = stage.iter().take_while(|call| call.node != site.node);
-        stage.iter().any(learns) || earlier.chain(&self.trace(site.node)).any(asks_for_training)
+        stage.iter().any(learns) || earlier.chain(&self.trace_with_flags(site.node)).any(asks_for_training)
     }
 
     /// The loop, or else the statement, in which this call is part of a validation.
@@ -50,11 +50,14 @@ impl<'a> Program<'a> {
             return Some(batches);
         }
         let function = call.node.scope();
-        if function.is(Kind::Function) && means_validation(function.name()) {
+        if is_named_as_validation(function) {
             return call.node.child_of(function.field(Field::Body)?);
         }
         let is_data = |argument: Node| {
             let argument = argument.without_keyword();
+            if let Some(phase) = argument.string() {
+                return is_among(phase, VALIDATION_WORDS);
+            }
             let name = argument.name();
             match argument.field(Field::Subscript).and_then(Node::string) {
                 Some(key) => means_validation(key),
@@ -94,6 +97,11 @@ impl<'a> Program<'a> {
     fn is_unit_test(&self, function: Node<'a>) -> bool {
         function.name().starts_with("test_") && self.callers(function).is_empty()
     }
+}
+
+/// One such as `train_and_evaluate` holds both stages, so its name says nothing of any one statement.
+fn is_named_as_validation(function: Node) -> bool {
+    function.is(Kind::Function) && means_validation(function.name()) && !function.name().starts_with("train")
 }
 
 fn has_validation_data(repeat: Node) -> bool {

@@ -2,6 +2,8 @@
 
 mod choices;
 mod dispatch;
+mod flags;
+mod picked_classes;
 
 use super::tests::assert_marked_in_files;
 
@@ -71,6 +73,31 @@ fn the_choice_of_loss_may_go_with_the_choice_of_model() {
             F.binary_cross_entropy_with_logits(model(x), y)
     ",
     );
+}
+
+#[test]
+fn a_choice_between_losses_of_logits_suits_no_model_of_probabilities() {
+    const PROJECT: &str = "
+        # nets.py
+        from torch import nn
+        class Chances(nn.Module):
+            def forward(self, x):
+      -         return x.sigmoid()
+      +         return x
+        # train.py
+        import torch.nn.functional as F
+        import nets
+        model = nets.Chances() if old else load()
+        if is_multilabel:
+     ?      F.binary_cross_entropy_with_logits(model(x), y)
+        else:
+            F.cross_entropy(model(x), y)
+";
+    assert_marked_in_files("sigmoid-before-bce-with-logits", PROJECT);
+    let unmarked = PROJECT.replace("      +         return x\n", "").replace(['?', '-'], " ");
+    for (old, new) in [("is_multilabel", "options['model'] != 'old'"), ("F.cross_entropy", "F.mse_loss")] {
+        assert_marked_in_files("sigmoid-before-bce-with-logits", &unmarked.replace(old, new));
+    }
 }
 
 #[test]

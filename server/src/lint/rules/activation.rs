@@ -1,7 +1,7 @@
 //! A loss that is given probabilities where it expects logits, or the reverse.
 
 use crate::lint::Pitfall;
-use crate::lint::losses::{Family, Loss};
+use crate::lint::losses::{Family, Loss, is_about_model};
 use crate::lint::output::{Activation, Ending, Search};
 use crate::lint::torch::is_among;
 use crate::python::call::Call;
@@ -21,7 +21,9 @@ pub(super) fn find(program: &Program) -> Vec<Pitfall> {
 }
 
 fn inspect<'a>(program: &Program<'a>, call: &Call<'a>) -> Option<Pitfall> {
-    program.losses(call).into_iter().find_map(|loss| inspect_as(program, call, loss))
+    let pitfalls = program.losses(call).into_iter().filter_map(|loss| inspect_as(program, call, loss));
+    // Where the loss is a choice, a softmax was meant for the cross entropy among them.
+    pitfalls.min_by_key(|pitfall| pitfall.card == BCE_OF_SOFTMAX)
 }
 
 fn inspect_as<'a>(program: &Program<'a>, call: &Call<'a>, loss: Loss<'a>) -> Option<Pitfall> {
@@ -74,11 +76,9 @@ fn is_flagged<'a>(program: &Program<'a>, call: &Call<'a>, wanted: &[Activation])
 
 /// Whether one of the losses to choose from suits probabilities, or the choice looks at the model.
 fn may_follow_model<'a>(program: &Program<'a>, call: &Call<'a>) -> bool {
-    let is_about_model =
-        |word: &str| ["model", "arch", "net"].iter().any(|it| word.to_lowercase().contains(it));
     program.makers(call.callee).into_iter().any(|maker| {
         let suits = |it: &Call<'a>| is_among(it.name, "BCELoss NLLLoss MSELoss L1Loss KLDivLoss");
-        program.call(maker).is_some_and(suits) || maker.conditions().flat_map(Node::words).any(is_about_model)
+        program.call(maker).is_some_and(suits) || maker.conditions().any(is_about_model)
     })
 }
 
@@ -148,6 +148,13 @@ mod tests {
             model, optimizer = amp.initialize(model, optimizer)
          ?  F.cross_entropy(parallel.DistributedDataParallel(model)(x), y)
             F.cross_entropy(WithHead(model)(x), y)
+
+            class Net(nn.Module):
+                def forward(self, x):
+          -         return x.softmax(1)
+          +         return x
+            criterion = nn.BCEWithLogitsLoss() if binary else nn.CrossEntropyLoss()
+         ?  criterion(Net()(x), y)
         ",
         );
     }

@@ -23,10 +23,12 @@ pub(super) fn find(program: &Program) -> Vec<Pitfall> {
 /// `site` is the `eval()` itself, or a call that leads to it.
 fn inspect<'a>(program: &Program<'a>, eval: &Call<'a>, site: Node<'a>) -> Option<Pitfall> {
     let model = eval.receiver()?;
+    let evaluated = given_at(program, site, model).unwrap_or(model);
     let is_model = |node: Node<'a>| program.is_same_model(node, model);
     let (body, trace) = site.loops().find_map(|repeat| {
         let body = repeat.field(Field::Body)?;
-        Some((body, program.trace(body))).filter(|(_, trace)| trace.iter().any(|call| call.runs_backward()))
+        let trace = program.trace_with_flags(body);
+        trace.iter().any(|call| call.runs_backward()).then_some((body, trace))
     })?;
     if trace.iter().any(|call| may_switch_back(program, call, model)) {
         return None;
@@ -43,9 +45,13 @@ fn inspect<'a>(program: &Program<'a>, eval: &Call<'a>, site: Node<'a>) -> Option
     let mut passes = training[..backward].iter().filter(|call| is_training_pass(call));
     let (forward, trained) = passes.find_map(|call| {
         let trained = trained_by(program, call, model)?;
-        (is_model(trained) && !program.is_without_gradients(call.node)).then_some((call, trained))
+        let is_evaluated = is_model(trained) && !program.are_apart(trained, evaluated);
+        (is_evaluated && !program.is_without_gradients(call.node)).then_some((call, trained))
     })?;
-    let is_switch = |call: &Call<'a>| call.stops_training() && call.receiver().is_some_and(is_model);
+    let is_switch = |call: &Call<'a>| {
+        call.stops_training()
+            && call.receiver().is_some_and(|it| is_model(it) && !program.are_apart(it, evaluated))
+    };
     let is_trained = training.iter().filter_map(|call| program.updated(call)).any(|optimizer| {
         let models = program.optimized_by(optimizer);
         models.is_empty()
@@ -64,7 +70,9 @@ fn inspect<'a>(program: &Program<'a>, eval: &Call<'a>, site: Node<'a>) -> Option
         Some(statement) => Some(statement),
         None => forward.node.loops().last(),
     };
-    let anchor = anchor.filter(|anchor| !comes_first || !anchor.contains(site));
+    // Where one function serves both stages, a `train()` after its `eval()` would spoil the evaluation.
+    let anchor =
+        anchor.filter(|anchor| (!comes_first || !anchor.contains(site)) && !is_shared(*anchor, eval));
     let code = format!("{}.train()", trained.text());
     let is_bound = |anchor: &Node<'a>| program.reaching(trained).iter().all(|it| !anchor.contains(it.target));
     let edits =
@@ -75,6 +83,13 @@ fn inspect<'a>(program: &Program<'a>, eval: &Call<'a>, site: Node<'a>) -> Option
     let pitfall =
         Pitfall::new(CARD, eval.node, message).with_related(forward.node, "The model is trained here");
     Some(pitfall.with_rated_fix(format!("Call `{code}` before training"), edits, safety))
+}
+
+/// What `site` passes for `model`, if that is a parameter. Other calls may evaluate other models.
+fn given_at<'a>(program: &Program<'a>, site: Node<'a>, model: Node<'a>) -> Option<Node<'a>> {
+    let call = program.call(site).filter(|call| program.functions_run(call).contains(&model.scope()))?;
+    let [binding] = program.reaching(model)[..] else { return None };
+    call.argument_for(binding.target).filter(|_| binding.target.scope() == model.scope())
 }
 
 fn may_switch_back<'a>(program: &Program<'a>, call: &Call<'a>, model: Node<'a>) -> bool {
@@ -105,6 +120,10 @@ fn trained_by<'a>(program: &Program<'a>, call: &Call<'a>, model: Node<'a>) -> Op
     let run = program.model_run_by(call)?;
     let is_own_layer = model.text() == "self" && run.owning_class() == model.class();
     if is_own_layer { run.object() } else { Some(run) }
+}
+
+fn is_shared(anchor: Node, eval: &Call) -> bool {
+    anchor.scope() == eval.node.scope() && eval.node.precedes(anchor) && eval.node.loops().next().is_none()
 }
 
 fn trains<'a>(program: &Program<'a>, region: Node<'a>) -> bool {
@@ -271,6 +290,26 @@ mod tests {
                 model(x).backward()
                 optimizer.step()
                 test(average)
+
+            def test(model):
+         !      model.eval()
+            student, teacher = nn.Linear(2, 2), nn.Linear(2, 2)
+            test(teacher)
+            for epoch in range(9):
+                teacher.eval()
+          +     student.train()
+                student(x).backward()
+                optimizer.step()
+                test(student)
+
+            def test(model):
+                model.eval()
+            student, teacher = nn.Linear(2, 2), nn.Linear(2, 2)
+            for epoch in range(9):
+                student(x).backward()
+                optimizer.step()
+                test(teacher)
+            test(student)
         ",
         );
     }

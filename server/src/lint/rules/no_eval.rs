@@ -47,7 +47,7 @@ fn inspect<'a>(program: &Program<'a>, validation: Validation<'_, 'a>) -> Option<
     }
 
     let code = format!("{}.eval()", model.text());
-    let makers = program.origins_through(model, Call::same_kind);
+    let makers = program.original_makers(model);
     let layer = makers.iter().find_map(|maker| program.mode_dependent_layer(program.call(*maker)?));
     let pitfall = match layer {
         Some(layer) => {
@@ -77,8 +77,7 @@ fn mentions_eval(class: Node) -> bool {
 
 /// The project's classes that the model and its layers may be made from.
 fn layer_classes<'p, 'a>(program: &'p Program<'a>, model: Node<'a>) -> impl Iterator<Item = Node<'a>> + 'p {
-    let makers =
-        program.origins_through(model, Call::same_kind).into_iter().filter_map(|it| program.call(it));
+    let makers = program.original_makers(model).into_iter().filter_map(|it| program.call(it));
     makers.flat_map(|maker| program.parts_of(maker)).flat_map(|part| program.classes_made(part))
 }
 

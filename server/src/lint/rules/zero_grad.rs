@@ -128,6 +128,7 @@ fn may_clear<'a>(program: &Program<'a>, body: Node<'a>, optimizer: Node<'a>) -> 
     };
     let is_hook = |call: &&Call<'a>| {
         call.definition.is_none()
+            && call.name != "zero_grad"
             && call.callee.text().starts_with("self.")
             && ["zero", "clear", "reset", "hook", "before", "after"]
                 .iter()
@@ -136,7 +137,11 @@ fn may_clear<'a>(program: &Program<'a>, body: Node<'a>, optimizer: Node<'a>) -> 
     let mut clearings = trace.iter().filter(|call| call.name == "zero_grad").peekable();
     let is_cleared = match clearings.peek() {
         Some(_) => {
-            clearings.any(|call| !call.receiver().is_some_and(|it| is_another(program, it, optimizer)))
+            let unrun = run_instead(program, &trace, optimizer.scope());
+            clearings.any(|call| {
+                !unrun.contains(&call.node.scope())
+                    && !call.receiver().is_some_and(|it| is_another(program, it, optimizer))
+            })
         }
         None => program.mentions(body, |word| word == "zero_grad"),
     };
@@ -144,6 +149,17 @@ fn may_clear<'a>(program: &Program<'a>, body: Node<'a>, optimizer: Node<'a>) -> 
         || clears_by_hand
         || program.mentions(body, is_helper)
         || trace.iter().any(|call| hands_over(call) || is_hook(call))
+}
+
+/// The other classes' versions of `method`. An object of its class runs none of them, unless by `super()`.
+fn run_instead<'a>(program: &Program<'a>, trace: &[&Call<'a>], method: Node<'a>) -> Vec<Node<'a>> {
+    let Some(class) = method.class() else { return Vec::new() };
+    let is_related = |other: Node<'a>| {
+        program.lineage(class).any(|it| it == other) || program.lineage(other).any(|it| it == class)
+    };
+    let namesakes = trace.iter().filter(|call| call.name == method.name());
+    let choices = namesakes.map(|call| program.functions_run(call)).filter(|it| it.contains(&method));
+    choices.flatten().filter(|other| other.class().is_some_and(|it| !is_related(it))).collect()
 }
 
 /// Whether this is a `.grad` that is assigned, deleted or changed in place.
@@ -231,6 +247,52 @@ fn misplaced<'a>(program: &Program<'a>, step: &Call<'a>, optimizer: Node<'a>) ->
 mod tests {
     use super::{MISPLACED, MISSING};
     use crate::lint::tests::assert_marked;
+
+    #[test]
+    fn tells_the_optimizers_of_an_object_apart() {
+        assert_marked(
+            MISSING,
+            "
+            class Agent:
+                def __init__(self):
+                    self.actor, self.critic = nn.Linear(2, 2), nn.Linear(2, 1)
+                    self.actor_optimizer = optim.Adam(self.actor.parameters())
+                    self.critic_optimizer = optim.Adam(self.critic.parameters())
+                def learn(self):
+                    for x in memory:
+                        self.critic.zero_grad()
+                        self.critic(x).backward()
+                        self.critic_optimizer.step()
+                        self.actor(x).backward()
+         !              self.actor_optimizer.step()
+        ",
+        );
+    }
+
+    #[test]
+    fn judges_each_class_that_may_be_picked_by_itself() {
+        assert_marked(
+            MISSING,
+            "
+            class Tidy:
+                def update(self):
+                    self.optimizer.zero_grad()
+                    self.loss.backward()
+                    self.optimizer.step()
+            class Twice(Tidy):
+                def update(self):
+                    super().update()
+                    self.optimizer.step()
+            class Untidy:
+                def update(self):
+                    self.loss.backward()
+         !          self.optimizer.step()
+            learner = {'a': Tidy, 'b': Twice, 'c': Untidy}[name]()
+            for x in loader:
+                learner.update()
+        ",
+        );
+    }
 
     #[test]
     fn follows_closures_and_updates_by_hand() {
