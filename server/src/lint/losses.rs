@@ -144,7 +144,7 @@ impl<'a> Program<'a> {
             let Some(value) = pending.pop() else { return parameter };
             if !value.is(Kind::Identifier) {
                 let whole = value.field(Field::Value).filter(|_| value.is(Kind::Subscript));
-                pending.push(whole.or_else(|| self.call(value)?.resampled())?);
+                pending.push(whole.or_else(|| unmasked(value)).or_else(|| self.call(value)?.resampled())?);
                 continue;
             }
             for binding in self.reaching(value) {
@@ -165,6 +165,14 @@ impl<'a> Program<'a> {
 pub(super) fn is_about_model(test: Node) -> bool {
     let mut words = test.words().chain(test.subtree().filter_map(Node::string));
     words.any(|word| ["model", "arch", "net"].iter().any(|it| word.to_lowercase().contains(it)))
+}
+
+/// The `scores` of `scores * mask`, which keeps some of them as they are.
+fn unmasked(value: Node<'_>) -> Option<Node<'_>> {
+    let is_product = value.is(Kind::Binary) && value.operator() == "*";
+    value
+        .first_child()
+        .filter(|_| is_product && value.last_child().is_some_and(|it| it.name().contains("mask")))
 }
 
 fn family(path: &str) -> Option<Family> {

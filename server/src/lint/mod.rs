@@ -8,6 +8,7 @@
 mod across_files;
 mod class_members;
 mod flags;
+mod keyword_options;
 mod losses;
 mod mode_layers;
 mod models;

@@ -38,7 +38,7 @@ impl<'a> Program<'a> {
         makers
     }
 
-    /// The calls that may run this method, though their spelling does not lead to it.
+    /// The calls that may run this method, though they do not name it or its class, as a subclass's do not.
     fn picks_of(&self, method: Node<'a>) -> Vec<&Call<'a>> {
         let files = self.files_that_may_pick(method.scope()).into_iter();
         let calls = files.flat_map(|file| self.calls_in(self.root_of(file)).iter().take(MAX_CALLS));
@@ -47,7 +47,7 @@ impl<'a> Program<'a> {
             _ => callee == method && is_static(method),
         };
         let callees = |call: &Call<'a>| [self.classes_made(call), self.called_through_class(call)].concat();
-        let unnamed = calls.filter(|call| call.definition.is_none() && call.path.is_empty());
+        let unnamed = calls.filter(|call| call.function().is_none() && call.path.is_empty());
         unnamed.filter(|call| callees(call).into_iter().any(runs_it)).collect()
     }
 

@@ -115,12 +115,20 @@ impl<'a> Program<'a> {
     pub(super) fn makers(&self, node: Node<'a>) -> Vec<Node<'a>> {
         let find = || {
             let origins = self.origins_through(node, Call::same_object).into_iter();
-            let mut makers: Vec<_> = origins.flat_map(|origin| self.makers_behind_picks(origin)).collect();
+            let mut makers: Vec<_> = origins.flat_map(|origin| self.makers_beyond(origin)).collect();
             makers.sort();
             makers.dedup();
             makers
         };
         self.makers.get(node, find).map_or_else(|| vec![node], |makers| makers.to_vec())
+    }
+
+    /// Takes up a trail where arguments are handed over in a way that `origins` does not follow.
+    fn makers_beyond(&self, origin: Node<'a>) -> Vec<Node<'a>> {
+        match self.passed_as_option(origin) {
+            Some(values) => values.into_iter().flat_map(|value| self.makers(value)).collect(),
+            None => self.makers_behind_picks(origin),
+        }
     }
 
     /// As `makers`, but a copy counts as its original.
@@ -130,7 +138,7 @@ impl<'a> Program<'a> {
             Some(original) => self.origins_through(original, Call::same_kind),
             None => vec![maker],
         };
-        origins.flat_map(|origin| self.makers_behind_picks(origin)).flat_map(uncopied).collect()
+        origins.flat_map(|origin| self.makers_beyond(origin)).flat_map(uncopied).collect()
     }
 
     /// Whether every one of these nodes, and at least one, is such a call.
@@ -246,7 +254,9 @@ impl<'a> Program<'a> {
     /// The modules whose `parameters()` an optimizer was given.
     pub(super) fn optimized_by(&self, optimizer: Node<'a>) -> Vec<Node<'a>> {
         let calls = self.makers(optimizer).into_iter().flat_map(|maker| self.calls_in(maker));
-        calls.filter(|call| call.name == "parameters").filter_map(Call::receiver).collect()
+        // In `helpers.parameters(model)`, the receiver is no model.
+        let listings = calls.filter(|call| call.name == "parameters" && call.first_argument().is_none());
+        listings.filter_map(Call::receiver).collect()
     }
 
     /// The loss of `loss.backward()`, `scaler.scale(loss).backward()` or `accelerator.backward(loss)`.

@@ -30,8 +30,11 @@ MARK            torch.nn.functional.cross_entropy(self.model(x), y)
             def create(cls, net):
                 chosen = cls.known[name]
                 return chosen(0.1, net)
+        class Heir(Plain): ...
+        def launch(**options):
+            return TRAINERS[name](0.1, options['model'])
         # main.py
-        import copy, torch, trainers
+        import copy, torch, tables, trainers
         from tables import TRAINERS, Factory
         class Logits(torch.nn.Module):
             def forward(self, x):
@@ -57,6 +60,8 @@ fn a_model_is_followed_into_a_class_that_is_picked() {
         "getattr(trainers, name)(model=Net(), rate=0.1)",
         "Factory.make(name, Net())",
         "Factory.create(Net())",
+        "tables.Heir(0.1, Net())",
+        "tables.launch(model=Net())",
     ] {
         assert_trainer(make, "      -         return x.softmax(1)\n      +         return x", "?");
         assert_trainer(make, "                return x", "");
@@ -70,6 +75,7 @@ fn a_model_that_goes_elsewhere_is_not_taken_for_the_trained_one() {
         "Factory.known['sampler'](0.1, Net())",
         "TRAINERS[name](Net(), Logits())",
         "TRAINERS[name](*settings, Net())",
+        "tables.launch(model=Logits(), teacher=Net())",
         "unknown[name](0.1, Net())",
         "other.make(name, Net())",
     ] {

@@ -225,6 +225,14 @@ mod tests {
 
             F.nll_loss(F.log_softmax(z, 1), y) + F.nll_loss(torch.log(F.softmax(z, 1)), y)
 
+            def masked_loss(scores, y, mask):
+                return F.nll_loss(scores * mask, y)
+            def weighted_loss(scores, y, weights):
+                return F.nll_loss(scores * weights, y)
+         ?- masked_loss(F.softmax(z, 1), y, mask)
+          + masked_loss(F.log_softmax(z, 1), y, mask)
+            masked_loss(F.log_softmax(z, 1), y, mask) + weighted_loss(F.softmax(z, 1), y, weights)
+
             chance = -F.nll_loss(F.softmax(z, 1), y, reduction='none')
             focal = -(1 - chance) ** 2 * chance.log()
         ",

@@ -302,6 +302,14 @@ mod tests {
                 optimizer.step()
                 test(student)
 
+            model = nn.Linear(2, 2)
+            optimizer = optim.SGD(helpers.parameters(model))
+            for epoch in range(9):
+          +     model.train()
+                model(x).backward()
+                optimizer.step()
+         !      model.eval()
+
             def test(model):
                 model.eval()
             student, teacher = nn.Linear(2, 2), nn.Linear(2, 2)

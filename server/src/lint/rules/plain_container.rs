@@ -38,7 +38,8 @@ fn inspect<'a>(program: &Program<'a>, assignment: Node<'a>) -> Option<Pitfall> {
             None => uses.push(other),
         }
     }
-    let makers: Vec<_> = items.iter().map(|item| fresh(program, *item)).collect();
+    let makers: Vec<_> =
+        items.iter().flat_map(|item| choices(*item)).map(|item| fresh(program, item)).collect();
     let has_weights = |call: &&Call<'a>| program.makes_weights(call) || call.is_nn("Parameter");
     let overrides = ["parameters", "named_parameters", "_apply", "to"]
         .iter()
@@ -111,6 +112,11 @@ fn contents<'a>(program: &Program<'a>, container: Node<'a>) -> Option<(Vec<Node<
         Kind::DictComprehension => (vec![value(container.field(Field::Body)?)], true),
         _ => (Vec::new(), empty.filter(|name| is_among(name, "list dict OrderedDict"))? != "list"),
     })
+}
+
+/// Both values of `one if test else other`.
+fn choices(item: Node<'_>) -> Vec<Node<'_>> {
+    if item.is(Kind::Conditional) { item.children().step_by(2).collect() } else { vec![item] }
 }
 
 /// The item of `place.append(item)`, `place[key] = item` or `place += [item]`.
@@ -203,6 +209,8 @@ mod tests {
                         blocks.append(block)
          !-         self.blocks = blocks
           +         self.blocks = nn.ModuleList(blocks)
+         !-         self.norms = [nn.LayerNorm(2) if i else nn.Identity() for i in range(3)]
+          +         self.norms = nn.ModuleList([nn.LayerNorm(2) if i else nn.Identity() for i in range(3)])
          !          self.by_size = {1: Block(), 2: Block()}
                 def forward(self, x):
                     return self.blocks[0](x), self.by_size[1](x)
@@ -251,6 +259,7 @@ mod tests {
                         layer = nn.Linear(2, 2)
                         self.add_module(str(i), layer)
                         self.e.append(layer)
+                    self.f = [self.fc if i else nn.Identity() for i in range(3)]
                     self.hidden = [nn.Linear(2, 2)]
                 def forward(self, x):
                     return self.a, self.b, self.c, self.d, self.e, self.hidden[0]

@@ -27,7 +27,7 @@ fn missing<'a>(program: &Program<'a>, step: &Call<'a>, optimizer: Node<'a>) -> O
         let mut rounds = site.loops().filter_map(|repeat| round(program, repeat));
         let innermost = rounds.next()?;
         // A step under a condition may run only once in the inner loop, after its last micro-batch.
-        Some(if site.unconditional_in() == innermost {
+        Some(if site.unconditional_in() == innermost || is_periodic(program, *site, innermost) {
             innermost
         } else {
             rounds.last().unwrap_or(innermost)
@@ -48,6 +48,14 @@ fn missing<'a>(program: &Program<'a>, step: &Call<'a>, optimizer: Node<'a>) -> O
         pitfall = pitfall.with_related(head, "This loop repeats the step");
     }
     Some(pitfall.with_fix(format!("Add `{name}.zero_grad()`"), edits))
+}
+
+/// Whether a step comes every few batches of a loader, as under `if count % 4 == 0`.
+fn is_periodic<'a>(program: &Program<'a>, step: Node<'a>, body: Node<'a>) -> bool {
+    let is_remainder =
+        |it: Node| it.is(Kind::Binary) && it.operator() == "%" && it.words().all(|word| word != "len");
+    body.parent().is_some_and(|repeat| program.is_batch_loop(repeat))
+        && step.conditions().any(|test| body.contains(test) && test.subtree().any(is_remainder))
 }
 
 /// `optimizer.step(closure)`, as L-BFGS needs it.
@@ -124,7 +132,9 @@ fn may_clear<'a>(program: &Program<'a>, body: Node<'a>, optimizer: Node<'a>) -> 
             && !program.is_followed(call)
             && !call.is_scaled_update()
             && !call.leaves_gradients_alone()
-            && !["lr", "learning_rate", "save", "scale_loss"].iter().any(|part| call.name.contains(part))
+            && !["lr", "learning_rate", "save", "scale_loss", "master_params"]
+                .iter()
+                .any(|part| call.name.contains(part))
     };
     let is_hook = |call: &&Call<'a>| {
         call.definition.is_none()
@@ -162,9 +172,12 @@ fn run_instead<'a>(program: &Program<'a>, trace: &[&Call<'a>], method: Node<'a>)
     choices.flatten().filter(|other| other.class().is_some_and(|it| !is_related(it))).collect()
 }
 
-/// Whether this is a `.grad` that is assigned, deleted or changed in place.
+/// Whether this is a `.grad` that is assigned, deleted or changed in place. Clipping and dividing clear nothing.
 fn is_written_gradient(node: Node) -> bool {
-    let is_write = |user: Node| user.is_assigned() || user.name().ends_with('_');
+    let is_write = |user: Node| match user.name() {
+        "clamp_" | "div_" => false,
+        name => user.is_assigned() || name.ends_with('_'),
+    };
     node.is(Kind::Attribute)
         && node.name() == "grad"
         && (is_write(node) || node.enclosing().take(3).any(is_write) || node.statement().is(Kind::Delete))
@@ -265,6 +278,42 @@ mod tests {
                         self.critic_optimizer.step()
                         self.actor(x).backward()
          !              self.actor_optimizer.step()
+        ",
+        );
+    }
+
+    #[test]
+    fn knows_what_clears_nothing() {
+        assert_marked(
+            MISSING,
+            "
+            for x in loader:
+          +     optimizer.zero_grad()
+                model(x).backward()
+                for p in amp.master_params(optimizer):
+                    p.grad.data.clamp_(-1, 1)
+         !      optimizer.step()
+
+            for epoch in range(9):
+                optimizer.zero_grad()
+                for i, x in enumerate(loader):
+                    model(x).backward()
+                    if i % 4 == 3:
+         !              optimizer.step()
+          +             optimizer.zero_grad()
+
+            for epoch in range(9):
+                optimizer.zero_grad()
+                for i, x in enumerate(loader):
+                    model(x).backward()
+                    if (i + 1) % len(loader) == 0:
+                        optimizer.step()
+            for batch in loader:
+                optimizer.zero_grad()
+                for i, x in enumerate(batch.chunk(4)):
+                    model(x).backward()
+                    if i % 4 == 3:
+                        optimizer.step()
         ",
         );
     }
