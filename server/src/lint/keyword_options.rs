@@ -3,6 +3,9 @@
 use crate::python::program::Program;
 use crate::python::syntax::{Field, Kind, Node};
 
+/// A function with more callers than this is not followed, so that a long script takes linear time.
+const MAX_CALLERS: usize = 32;
+
 impl<'a> Program<'a> {
     /// What the callers pass for `options["name"]`, `options.get("name")` or `options.pop("name")`.
     /// `None` if this is no such expression, or a caller leaves it open.
@@ -20,6 +23,9 @@ impl<'a> Program<'a> {
             return None;
         }
         let callers = self.callers(binding.target.scope());
+        if callers.len() > MAX_CALLERS {
+            return None;
+        }
         let values: Vec<_> = callers.into_iter().map(|call| call.keyword(key)).collect::<Option<_>>()?;
         (!values.is_empty()).then_some(values)
     }

@@ -38,7 +38,7 @@ impl<'a> Program<'a> {
         makers
     }
 
-    /// The calls that may run this method, though they do not name it or its class, as a subclass's do not.
+    /// The calls that may run this method by way of a table, a class's name, or a subclass that inherits it.
     fn picks_of(&self, method: Node<'a>) -> Vec<&Call<'a>> {
         let files = self.files_that_may_pick(method.scope()).into_iter();
         let calls = files.flat_map(|file| self.calls_in(self.root_of(file)).iter().take(MAX_CALLS));

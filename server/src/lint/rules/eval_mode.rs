@@ -70,9 +70,11 @@ fn inspect<'a>(program: &Program<'a>, eval: &Call<'a>, site: Node<'a>) -> Option
         Some(statement) => Some(statement),
         None => forward.node.loops().last(),
     };
-    // Where one function serves both stages, a `train()` after its `eval()` would spoil the evaluation.
-    let anchor =
-        anchor.filter(|anchor| (!comes_first || !anchor.contains(site)) && !is_shared(*anchor, eval));
+    // A function that is run twice may serve both stages, and a `train()` in it would spoil the evaluation.
+    let is_shared = |anchor: &Node<'a>| {
+        trace.iter().filter(|call| program.functions_run(call).contains(&anchor.scope())).count() > 1
+    };
+    let anchor = anchor.filter(|anchor| (!comes_first || !anchor.contains(site)) && !is_shared(anchor));
     let code = format!("{}.train()", trained.text());
     let is_bound = |anchor: &Node<'a>| program.reaching(trained).iter().all(|it| !anchor.contains(it.target));
     let edits =
@@ -120,10 +122,6 @@ fn trained_by<'a>(program: &Program<'a>, call: &Call<'a>, model: Node<'a>) -> Op
     let run = program.model_run_by(call)?;
     let is_own_layer = model.text() == "self" && run.owning_class() == model.class();
     if is_own_layer { run.object() } else { Some(run) }
-}
-
-fn is_shared(anchor: Node, eval: &Call) -> bool {
-    anchor.scope() == eval.node.scope() && eval.node.precedes(anchor) && eval.node.loops().next().is_none()
 }
 
 fn trains<'a>(program: &Program<'a>, region: Node<'a>) -> bool {
@@ -301,6 +299,18 @@ mod tests {
                 student(x).backward()
                 optimizer.step()
                 test(student)
+
+            model = nn.Linear(2, 2)
+            def run(batches, learns):
+                for x in batches:
+                    loss = model(x)
+                    if learns:
+                        loss.backward()
+                        optimizer.step()
+            for epoch in range(9):
+                run(train_loader, True)
+         !      model.eval()
+                run(val_loader, False)
 
             model = nn.Linear(2, 2)
             optimizer = optim.SGD(helpers.parameters(model))
