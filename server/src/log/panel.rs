@@ -10,7 +10,7 @@ const MAX_ROWS: usize = 20;
 /// What stands before the box, if this line is its top.
 pub(super) fn before_top(text: &str) -> Option<&str> {
     // Spares most lines the two longer searches.
-    if !text.ends_with(['╮', '+']) {
+    if !text.trim_end().ends_with(['╮', '+']) {
         return None;
     }
     TOPS.iter().find_map(|top| Some(text.split_once(top)?.0))
@@ -36,6 +36,6 @@ pub(super) fn unbox(lines: Vec<Line<'_>>) -> Vec<Line<'_>> {
 }
 
 fn inside(row: &str) -> Option<&str> {
-    let (_, inside) = row.strip_suffix(SIDES)?.split_once(SIDES)?;
+    let (_, inside) = row.trim_end().strip_suffix(SIDES)?.split_once(SIDES)?;
     Some(inside.trim())
 }

@@ -75,6 +75,8 @@ fn an_error_in_a_box() {
     let plain = rounded.replace(['╭', '╮', '╰', '╯'], "+").replace('─', "-").replace('│', "|");
     let prefixed: String = rounded.lines().map(|line| format!("[rank0]: {line}\n")).collect();
     check(&format!("torch 2.5.1\n{rounded}"), &["3 error script-arguments-rejected"]);
+    let padded = rounded.replace('\n', "  \n");
+    check(&format!("torch 2.5.1\n{padded}"), &["3 error script-arguments-rejected"]);
     check(&format!("torch 2.5.1\n{plain}"), &["3 error script-arguments-rejected"]);
     check(&format!("torch 2.5.1\n{prefixed}"), &["3 error script-arguments-rejected {0}"]);
     check("torch 2.5.1\n╭─ Error ──╮\n│ 0.031    │\n╰──────────╯\n", &[]);
