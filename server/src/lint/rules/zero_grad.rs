@@ -71,7 +71,9 @@ fn missing_in_closure<'a>(program: &Program<'a>, step: &Call<'a>) -> Option<Pitf
     let message = format!("`{}` never clears the gradients, so they add up", closure.name());
     let code = format!("{}.zero_grad()", optimizer.text());
     let passes: Vec<_> = program.trace(body).into_iter().filter(|call| call.is_backward()).collect();
-    let only = Some(passes[0].node.statement()).filter(|it| passes.len() == 1 && it.parent() == Some(body));
+    // There is none if a loss scaler runs the backward pass.
+    let first = passes.first().map(|pass| pass.node.statement());
+    let only = first.filter(|it| passes.len() == 1 && it.parent() == Some(body));
     let edits =
         only.filter(|_| closure.scope() == step.node.scope()).and_then(|it| edit::line_before(it, &code));
     Some(
@@ -354,6 +356,11 @@ mod tests {
           +     optimizer.zero_grad()
                 loss.backward()
                 return loss
+            for epoch in range(9):
+         !      optimizer.step(closure)
+
+            def closure():
+                loss_scaler(model(x), optimizer)
             for epoch in range(9):
          !      optimizer.step(closure)
 
