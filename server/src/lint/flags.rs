@@ -1,59 +1,16 @@
 //! Which branches a call takes in a function that serves both stages, such as `run(loader, optimizer=None)`.
 
-use crate::python::bindings::Value;
 use crate::python::call::Call;
 use crate::python::program::Program;
 use crate::python::syntax::{Field, Kind, Node};
 
-/// Calls into the project's own functions are followed this deep.
-const MAX_DEPTH: usize = 5;
-/// One trace reads no more functions than this.
-const MAX_FUNCTIONS: usize = 128;
 /// A test is taken apart through this many `not`s, `and`s and `or`s.
 const MAX_OPERATORS: usize = 4;
-
-#[derive(Default)]
-struct Trace<'p, 'a> {
-    calls: Vec<&'p Call<'a>>,
-    /// The functions that had nothing to leave out, and so need no second reading.
-    read_whole: Vec<Node<'a>>,
-    functions_read: usize,
-}
 
 impl<'a> Program<'a> {
     /// As `trace`, without the branches that a call's own arguments rule out.
     pub(super) fn trace_with_flags(&self, region: Node<'a>) -> Vec<&Call<'a>> {
-        let mut trace = Trace::default();
-        self.follow(self.own_calls(region), 0, &mut trace);
-        trace.calls
-    }
-
-    fn follow<'p>(&'p self, calls: Vec<&'p Call<'a>>, depth: usize, trace: &mut Trace<'p, 'a>) {
-        for site in calls {
-            trace.calls.push(site);
-            for body in self.functions_run(site).into_iter().filter_map(|it| it.field(Field::Body)) {
-                let is_too_far = depth == MAX_DEPTH || trace.functions_read == MAX_FUNCTIONS;
-                if is_too_far || trace.read_whole.contains(&body) {
-                    continue;
-                }
-                trace.functions_read += 1;
-                let mut taken = self.own_calls(body);
-                let written = taken.len();
-                taken.retain(|call| !self.is_ruled_out(call.node, site));
-                if taken.len() == written {
-                    trace.read_whole.push(body);
-                }
-                self.follow(taken, depth + 1, trace);
-            }
-        }
-    }
-
-    /// Without those of nested functions. A call runs after the calls that it is made of.
-    fn own_calls(&self, region: Node<'a>) -> Vec<&Call<'a>> {
-        let is_own = |call: &&Call<'a>| call.node.scope() == region.scope();
-        let mut calls: Vec<_> = self.calls_in(region).iter().filter(is_own).collect();
-        calls.sort_by_key(|call| call.node.end());
-        calls
+        self.trace_without(region, |call, site| self.is_ruled_out(call, site))
     }
 
     /// Whether `node` is in a branch that its function does not take when `site` calls it.
@@ -103,26 +60,18 @@ impl<'a> Program<'a> {
 
     fn equals(&self, given: Node<'a>, other: Node<'a>) -> Option<bool> {
         let is_constant = |it: Node| matches!(it.kind(), Kind::None | Kind::True | Kind::False);
-        let plain_text = |it: Node<'a>| it.string().filter(|text| !text.contains('{'));
         if is_constant(given) && is_constant(other) {
             return Some(given.kind() == other.kind());
         }
         if other.is(Kind::None) {
             return self.is_optimizer(given).then_some(false);
         }
-        Some(plain_text(given)? == plain_text(other)?)
+        Some(given.fixed_string()? == other.fixed_string()?)
     }
 
     /// The argument or default of a parameter that its function has not set again.
     fn given_for(&self, name: Node<'a>, site: &Call<'a>) -> Option<Node<'a>> {
-        if !name.is(Kind::Identifier) {
-            return None;
-        }
-        let [binding] = self.reaching(name)[..] else { return None };
-        let parameter = binding.target;
-        if binding.value != Value::Parameter || parameter.scope() != name.scope() {
-            return None;
-        }
+        let parameter = self.parameter_read_by(name)?;
         // In `Base.run(self, ...)`, each argument stands one place later than its parameter.
         if site.first_argument().is_some_and(|it| it.text() == "self") || site.has_splat() {
             return site.keyword(parameter.text());

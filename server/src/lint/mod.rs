@@ -7,6 +7,7 @@
 #[cfg(test)]
 mod across_files;
 mod class_members;
+mod clearing;
 mod flags;
 mod keyword_options;
 mod losses;

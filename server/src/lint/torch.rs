@@ -151,11 +151,11 @@ impl<'a> Program<'a> {
         let repeat = body.parent().unwrap_or(body);
         self.makers(object).into_iter().any(|maker| match self.call(maker) {
             Some(_) => self.trace(body).iter().any(|call| call.node == maker),
-            // A name that stands for itself is one that nothing sets.
             None if maker.is(Kind::Attribute) && maker != object && repeat.contains(maker) => {
                 let owner = maker.subtree().find(|it| it.is(Kind::Identifier)).unwrap_or(maker);
                 self.reaching(owner).iter().any(|binding| repeat.contains(binding.target))
             }
+            // A name that stands for itself is one that nothing sets.
             None => repeat.contains(maker) && maker != object,
         })
     }
@@ -241,6 +241,11 @@ impl<'a> Program<'a> {
         let receiver = call.receiver().filter(|_| call.name == "step")?;
         let optimizer = if call.has_arguments() { call.argument(0, "optimizer")? } else { receiver };
         Some(optimizer).filter(|optimizer| self.is_optimizer(*optimizer))
+    }
+
+    /// Whether running `region` leads to a backward pass.
+    pub(super) fn trains(&self, region: Node<'a>) -> bool {
+        self.trace(region).iter().any(|call| call.runs_backward())
     }
 
     /// As `stepped`, or the optimizer that a loss scaler is given to step.

@@ -128,7 +128,7 @@ impl<'a> Program<'a> {
     /// The functions and classes of these modules that `key` may name.
     fn members(&self, mut files: Vec<FileId>, key: Node<'a>) -> Vec<Node<'a>> {
         let mut bindings = Vec::new();
-        if let Some(name) = constant(key) {
+        if let Some(name) = key.fixed_string() {
             bindings.extend(files.drain(..).flat_map(|file| self.global_bindings(file, name)));
         }
         let mut next = 0;
@@ -153,7 +153,7 @@ impl<'a> Program<'a> {
             _ => None,
         });
         let definitions = values.filter(is_definition).collect();
-        if constant(key).is_some() { definitions } else { self.without_parts(definitions) }
+        if key.fixed_string().is_some() { definitions } else { self.without_parts(definitions) }
     }
 
     /// Leaves out what the others are built from, which nobody picks by name.
@@ -203,7 +203,7 @@ fn items<'a>(pairs: impl Iterator<Item = Node<'a>>, key: Node<'a>) -> Option<Vec
     let mut values = Vec::new();
     for pair in pairs {
         let own_key = match pair.kind() {
-            Kind::Pair => constant(pair.field(Field::Key)?),
+            Kind::Pair => pair.field(Field::Key)?.fixed_string(),
             Kind::Keyword => Some(pair.name()),
             _ => return None,
         };
@@ -218,14 +218,11 @@ fn items<'a>(pairs: impl Iterator<Item = Node<'a>>, key: Node<'a>) -> Option<Vec
 fn added_later<'a>(table: Node<'a>, key: Node<'a>) -> impl Iterator<Item = Node<'a>> {
     let places = table.later_occurrences().filter(|it| it.fills(Field::Value)).filter_map(Node::parent);
     let written = places.filter(|place| place.is(Kind::Subscript) && place.is_assigned());
-    let matching = written.filter(move |it| may_match(it.field(Field::Subscript).and_then(constant), key));
+    let matching =
+        written.filter(move |it| may_match(it.field(Field::Subscript).and_then(Node::fixed_string), key));
     matching.filter_map(|place| place.parent()?.field(Field::Right))
 }
 
 fn may_match(known: Option<&str>, key: Node) -> bool {
-    known.zip(constant(key)).is_none_or(|(one, other)| one == other)
-}
-
-fn constant(node: Node<'_>) -> Option<&str> {
-    node.string().filter(|text| !text.contains('{'))
+    known.zip(key.fixed_string()).is_none_or(|(one, other)| one == other)
 }

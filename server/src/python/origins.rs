@@ -89,13 +89,18 @@ impl<'a> Program<'a> {
         while let Some(value) = self.call(result).and_then(&inner) {
             result = value;
         }
-        if !result.is(Kind::Identifier) {
+        call.argument_for(self.parameter_read_by(result)?)
+    }
+
+    /// The parameter of its own function that a name stands for, if nothing has set it again.
+    pub fn parameter_read_by(&self, name: Node<'a>) -> Option<Node<'a>> {
+        if !name.is(Kind::Identifier) {
             return None;
         }
-        let [Binding { target, value: Value::Parameter, .. }] = self.reaching(result)[..] else {
+        let [Binding { target, value: Value::Parameter, .. }] = self.reaching(name)[..] else {
             return None;
         };
-        call.argument_for(target).filter(|_| target.scope() == result.scope())
+        (target.scope() == name.scope()).then_some(target)
     }
 
     /// What the project's functions that a call runs return, unless a decorator may change that.

@@ -362,6 +362,11 @@ impl<'a> Node<'a> {
             .then(|| self.text().trim_start_matches(char::is_alphabetic).trim_matches(['"', '\'']))
     }
 
+    /// As `string`, unless a part of it may be filled in.
+    pub fn fixed_string(self) -> Option<&'a str> {
+        self.string().filter(|text| !text.contains('{'))
+    }
+
     fn spelled_among(
         self,
         spelling: &str,

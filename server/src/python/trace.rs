@@ -9,6 +9,14 @@ const MAX_DEPTH: usize = 5;
 /// One question reads no more functions, or follows no more callers, than this.
 const MAX_FUNCTIONS: usize = 128;
 
+#[derive(Default)]
+struct Trace<'p, 'a> {
+    calls: Vec<&'p Call<'a>>,
+    /// The functions that had nothing to leave out, and so need no second reading.
+    read_whole: Vec<Node<'a>>,
+    functions_read: usize,
+}
+
 impl<'a> Program<'a> {
     /// `node`, the calls of its function, the calls of theirs, and so on.
     pub fn call_sites(&self, node: Node<'a>) -> Vec<Node<'a>> {
@@ -27,9 +35,18 @@ impl<'a> Program<'a> {
 
     /// The calls that running `region` makes, in order, following those into the project's functions.
     pub fn trace(&self, region: Node<'a>) -> Vec<&Call<'a>> {
-        let mut trace = Vec::new();
-        self.extend_trace(region, 0, &mut Vec::new(), &mut trace);
-        trace
+        self.trace_without(region, |_, _| false)
+    }
+
+    /// As `trace`, less each call of a function for which `is_skipped(call, site)` holds when `site` runs it.
+    pub fn trace_without(
+        &self,
+        region: Node<'a>,
+        is_skipped: impl Fn(Node<'a>, &Call<'a>) -> bool,
+    ) -> Vec<&Call<'a>> {
+        let mut trace = Trace::default();
+        self.extend_trace(self.own_calls(region), 0, &is_skipped, &mut trace);
+        trace.calls
     }
 
     /// Whether such a word is in `region`, or in any function of the project that it may lead to.
@@ -68,23 +85,35 @@ impl<'a> Program<'a> {
 
     fn extend_trace<'p>(
         &'p self,
-        region: Node<'a>,
+        calls: Vec<&'p Call<'a>>,
         depth: usize,
-        seen: &mut Vec<Node<'a>>,
-        trace: &mut Vec<&'p Call<'a>>,
+        is_skipped: &impl Fn(Node<'a>, &Call<'a>) -> bool,
+        trace: &mut Trace<'p, 'a>,
     ) {
-        let mut calls: Vec<_> =
-            self.calls_in(region).iter().filter(|call| call.node.scope() == region.scope()).collect();
-        // A call runs after the calls that it is made of.
-        calls.sort_by_key(|call| call.node.end());
-        for call in calls {
-            trace.push(call);
-            for body in self.functions_run(call).into_iter().filter_map(|it| it.field(Field::Body)) {
-                if depth < MAX_DEPTH && seen.len() < MAX_FUNCTIONS && !seen.contains(&body) {
-                    seen.push(body);
-                    self.extend_trace(body, depth + 1, seen, trace);
+        for site in calls {
+            trace.calls.push(site);
+            for body in self.functions_run(site).into_iter().filter_map(|it| it.field(Field::Body)) {
+                let is_too_far = depth == MAX_DEPTH || trace.functions_read == MAX_FUNCTIONS;
+                if is_too_far || trace.read_whole.contains(&body) {
+                    continue;
                 }
+                trace.functions_read += 1;
+                let mut taken = self.own_calls(body);
+                let written = taken.len();
+                taken.retain(|call| !is_skipped(call.node, site));
+                if taken.len() == written {
+                    trace.read_whole.push(body);
+                }
+                self.extend_trace(taken, depth + 1, is_skipped, trace);
             }
         }
+    }
+
+    /// Without those of nested functions. A call runs after the calls that it is made of.
+    fn own_calls(&self, region: Node<'a>) -> Vec<&Call<'a>> {
+        let is_own = |call: &&Call<'a>| call.node.scope() == region.scope();
+        let mut calls: Vec<_> = self.calls_in(region).iter().filter(is_own).collect();
+        calls.sort_by_key(|call| call.node.end());
+        calls
     }
 }

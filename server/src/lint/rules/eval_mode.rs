@@ -36,7 +36,7 @@ fn inspect<'a>(program: &Program<'a>, eval: &Call<'a>, site: Node<'a>) -> Option
     let (before, after) = trace.split_at(trace.iter().position(|call| call.node == eval.node)?);
     // An evaluation at the top of the loop, in a function of its own, is followed by training all the same.
     let comes_first = !before.iter().any(|call| call.runs_backward());
-    if comes_first && eval.node.scope().field(Field::Body).is_none_or(|it| trains(program, it)) {
+    if comes_first && eval.node.scope().field(Field::Body).is_none_or(|it| program.trains(it)) {
         return None;
     }
     let training = if comes_first { after } else { before };
@@ -90,8 +90,7 @@ fn inspect<'a>(program: &Program<'a>, eval: &Call<'a>, site: Node<'a>) -> Option
 /// What `site` passes for `model`, if that is a parameter. Other calls may evaluate other models.
 fn given_at<'a>(program: &Program<'a>, site: Node<'a>, model: Node<'a>) -> Option<Node<'a>> {
     let call = program.call(site).filter(|call| program.functions_run(call).contains(&model.scope()))?;
-    let [binding] = program.reaching(model)[..] else { return None };
-    call.argument_for(binding.target).filter(|_| binding.target.scope() == model.scope())
+    call.argument_for(program.parameter_read_by(model)?)
 }
 
 fn may_switch_back<'a>(program: &Program<'a>, call: &Call<'a>, model: Node<'a>) -> bool {
@@ -122,10 +121,6 @@ fn trained_by<'a>(program: &Program<'a>, call: &Call<'a>, model: Node<'a>) -> Op
     let run = program.model_run_by(call)?;
     let is_own_layer = model.text() == "self" && run.owning_class() == model.class();
     if is_own_layer { run.object() } else { Some(run) }
-}
-
-fn trains<'a>(program: &Program<'a>, region: Node<'a>) -> bool {
-    program.trace(region).iter().any(|call| call.runs_backward())
 }
 
 /// `train()` would also wake a part that was put in eval mode for good, such as a frozen batch norm.

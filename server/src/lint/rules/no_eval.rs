@@ -87,7 +87,7 @@ fn fix<'a>(program: &Program<'a>, validation: Validation<'_, 'a>, code: &str) ->
     let is_bound = (model.scope() == region.scope() || is_own_attribute)
         && program.reaching(model).iter().all(|binding| !region.contains(binding.target));
     // Code that also trains needs a branch.
-    let also_trains = program.trace(region).iter().any(|call| call.runs_backward());
+    let also_trains = program.trains(region);
     Some(vec![edit::line_before(region, code).filter(|_| is_bound && !also_trains)?])
 }
 
@@ -109,7 +109,7 @@ fn safety<'a>(program: &Program<'a>, validation: Validation<'_, 'a>, calls: &[&C
 
 /// Validation in the middle of an epoch is followed by batches that no `train()` comes before.
 fn is_only_between_epochs<'a>(program: &Program<'a>, forward: &Call<'a>) -> bool {
-    let trains = |repeat: Node<'a>| program.trace(repeat).iter().any(|call| call.runs_backward());
+    let trains = |repeat: Node<'a>| program.trains(repeat);
     let switches = |repeat: Node<'a>| {
         program.trace(repeat).iter().any(|call| call.name == "train" && call.function().is_none())
     };

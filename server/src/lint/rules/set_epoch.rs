@@ -97,7 +97,7 @@ fn inspect_unfollowed<'a>(program: &Program<'a>, sampler: &Call<'a>) -> Option<P
     }
     let counts_epochs =
         |repeat: &Node<'a>| repeat.first_child().is_some_and(|it| it.text().contains("epoch"));
-    let trains = |repeat: &Node<'a>| program.trace(*repeat).iter().any(|call| call.runs_backward());
+    let trains = |repeat: &Node<'a>| program.trains(*repeat);
     let sets_it = |file: &FileId| program.project.source(*file).contains(".set_ep");
     program.call_sites(sampler.node).into_iter().find_map(|site| {
         let is_repeated = site.loops().any(|repeat| counts_epochs(&repeat) || trains(&repeat));
