@@ -1,6 +1,6 @@
 //! The Markdown that the user reads, in a hover, a terminal or JSON alike.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use super::finding::Link;
 use super::links::Threads;
@@ -17,32 +17,9 @@ const MAX_ADVICE_CHARACTERS: usize = 2450;
 const OTHER_STOPS_SHOWN: usize = 3;
 const MAX_GIST_CHARACTERS: usize = 200;
 
-#[derive(Clone)]
 pub(crate) struct Advice {
     pub(crate) markdown: String,
     pub(crate) links: Vec<Link>,
-}
-
-/// Gives advice on many diagnostics, and writes that of each kind of pitfall once.
-#[derive(Default)]
-pub(super) struct Adviser<'a> {
-    by_card: HashMap<&'a str, Advice>,
-}
-
-impl<'a> Adviser<'a> {
-    pub(super) fn advice(&mut self, diagnostic: &'a Diagnostic) -> Advice {
-        let is_plain = diagnostic.is_a_pitfall()
-            && diagnostic.source.is_none()
-            && diagnostic.ranks.is_empty()
-            && diagnostic.state == State::default()
-            && diagnostic.facts == Facts::default();
-        match &diagnostic.explanation {
-            Some(Explanation { card, values, kind: MatchKind::Exact }) if is_plain && values.is_empty() => {
-                self.by_card.entry(&card.id).or_insert_with(|| advice(diagnostic)).clone()
-            }
-            _ => advice(diagnostic),
-        }
-    }
 }
 
 pub(crate) fn advice(diagnostic: &Diagnostic) -> Advice {

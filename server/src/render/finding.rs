@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::advice::{Advice, Adviser, advice};
+use super::advice::advice;
 use crate::base::markdown;
 use crate::base::position::LineNumber;
 use crate::cards::Severity;
@@ -60,9 +60,8 @@ struct RelatedLine {
 
 impl<'a> Findings<'a> {
     pub(crate) fn new(diagnosis: &'a Diagnosis) -> Self {
-        let mut adviser = Adviser::default();
         Self {
-            findings: diagnosis.diagnostics.iter().map(|it| Finding::with(it, adviser.advice(it))).collect(),
+            findings: diagnosis.diagnostics.iter().map(Finding::new).collect(),
             notices: &diagnosis.notices,
         }
     }
@@ -70,10 +69,7 @@ impl<'a> Findings<'a> {
 
 impl Finding {
     pub(crate) fn new(diagnostic: &Diagnostic) -> Self {
-        Self::with(diagnostic, advice(diagnostic))
-    }
-
-    fn with(diagnostic: &Diagnostic, advice: Advice) -> Self {
+        let advice = advice(diagnostic);
         let frame = diagnostic.source.as_ref().map(|source| &source.frame);
         let related = diagnostic.related.iter().map(|related| RelatedLine {
             path: related.name.clone(),

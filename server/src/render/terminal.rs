@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anstyle::{AnsiColor, Style};
 
-use super::advice::{Adviser, advice};
+use super::advice::advice;
 use super::counted;
 use super::examination::summary;
 use super::snippet::snippet;
@@ -61,9 +61,8 @@ impl Terminal {
         };
         let mut parts = Vec::new();
         let mut explained = HashSet::new();
-        let mut adviser = Adviser::default();
         for diagnostic in diagnostics {
-            if diagnostic.severity == worst && explained.insert(adviser.advice(diagnostic).markdown) {
+            if diagnostic.severity == worst && explained.insert(advice(diagnostic).markdown) {
                 parts.push(self.describe(diagnostic));
             } else {
                 parts.push(format!("{}{}\n", headline(diagnostic), self.pointer_to_source(diagnostic)));
