@@ -139,6 +139,13 @@ export class Editor {
     await this.page.locator(".terminal-wrapper.active .terminal-command-decoration").first().waitFor();
   }
 
+  /** The first command of a window's first terminal sometimes goes unreported, so a harmless one goes first. */
+  async firstTerminal(): Promise<void> {
+    await this.newTerminal();
+    await this.run("echo ready$?");
+    await this.terminalRow("ready0").waitFor();
+  }
+
   async run(command: string): Promise<void> {
     // The command that sticks to the top of a scrolled terminal has a text area of its own.
     await this.page.locator(".terminal-wrapper.active .xterm-helper-textarea").first().focus();

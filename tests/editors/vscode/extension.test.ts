@@ -141,10 +141,7 @@ scenario("an error appended to an unopened log marks the source line", async () 
 
 scenario("a failing command marks the source line, and a good rerun clears it", async () => {
   await editor.open("typed.py");
-  await editor.newTerminal();
-  // On a loaded machine, the first command of a window's first terminal has once gone unreported.
-  await editor.run("echo ready$?");
-  await editor.terminalRow("ready0").waitFor();
+  await editor.firstTerminal();
   await editor.run("python3 typed.py 512");
   await editor.hoverSays(guiltyLine, advice);
   await statusSays("1 failure");
