@@ -47,7 +47,7 @@ async function answerIsOnScreen(): Promise<void> {
 
 async function fromFailureToAnswer(): Promise<void> {
   await editor.open("train.py");
-  await editor.firstTerminal();
+  await editor.newTerminal();
   await editor.run("python3 train.py 512");
   await chooseQuickFix("Show the forum's answer");
 

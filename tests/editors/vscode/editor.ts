@@ -39,7 +39,7 @@ export class Editor {
     const extensions = join(home, "extensions");
     mkdirSync(join(home, "data/User"), { recursive: true });
     writeFileSync(join(home, "data/User/settings.json"), JSON.stringify({ ...quietSettings, ...settings }));
-    writeFileSync(join(home, ".bashrc"), "PS1='\\W$ '\n");
+    writeFileSync(join(home, ".bashrc"), bashrc);
     // Extensions get a login shell's environment, in which the system has reset the path.
     writeFileSync(join(home, ".profile"), `PATH='${required("PATH")}'\n`);
     cpSync(
@@ -139,13 +139,6 @@ export class Editor {
     await this.page.locator(".terminal-wrapper.active .terminal-command-decoration").first().waitFor();
   }
 
-  /** The first command of a window's first terminal sometimes goes unreported, so a harmless one goes first. */
-  async firstTerminal(): Promise<void> {
-    await this.newTerminal();
-    await this.run("echo ready$?");
-    await this.terminalRow("ready0").waitFor();
-  }
-
   async run(command: string): Promise<void> {
     // The command that sticks to the top of a scrolled terminal has a text area of its own.
     await this.page.locator(".terminal-wrapper.active .xterm-helper-textarea").first().focus();
@@ -186,6 +179,12 @@ export class Editor {
 function boxesOf(elements: Locator): Promise<DOMRect[]> {
   return elements.evaluateAll((all) => all.map((one) => one.getBoundingClientRect().toJSON() as DOMRect));
 }
+
+/** VS Code drops the output of a command that ends within milliseconds, which no real run does. */
+const bashrc = `PS1='\\W$ '
+python3() { sleep 0.5; command python3 "$@"; }
+cat() { sleep 0.5; command cat "$@"; }
+`;
 
 const quietSettings = {
   "chat.disableAIFeatures": true,

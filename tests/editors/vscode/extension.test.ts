@@ -141,7 +141,7 @@ scenario("an error appended to an unopened log marks the source line", async () 
 
 scenario("a failing command marks the source line, and a good rerun clears it", async () => {
   await editor.open("typed.py");
-  await editor.firstTerminal();
+  await editor.newTerminal();
   await editor.run("python3 typed.py 512");
   await editor.hoverSays(guiltyLine, advice);
   await statusSays("1 failure");
